@@ -1,0 +1,34 @@
+modules = [
+  'cpu',
+]
+
+# Built once for each instruction set; w2vcli.native.load_kernel picks a build at run time.
+kernels = [
+]
+
+cython_args = [
+  '-X', 'boundscheck=False,wraparound=False,cdivision=True,initializedcheck=False,auto_pickle=False',
+]
+c_args = ['-ffp-contract=fast', '-fno-math-errno']
+
+foreach name : modules
+  py.extension_module(
+    name, name + '.pyx',
+    cython_args: cython_args, c_args: c_args, install: true, subdir: 'w2vcli/native',
+  )
+endforeach
+
+instruction_sets = {'baseline': []}
+if host_machine.cpu_family() == 'x86_64'
+  instruction_sets += {'avx2': ['-mavx2', '-mfma'], 'avx512': ['-mavx512f', '-mfma']}
+endif
+
+foreach isa, flags : instruction_sets
+  foreach name : kernels
+    py.extension_module(
+      name + '_' + isa, name + '.pyx',
+      cython_args: cython_args + ['--module-name', name + '_' + isa],
+      c_args: c_args + flags, install: true, subdir: 'w2vcli/native',
+    )
+  endforeach
+endforeach

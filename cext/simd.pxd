@@ -1,0 +1,11 @@
+cdef extern from "simd.h" nogil:
+    enum: LANES
+
+    # Declared as a float so that Cython allows + - * / on it; C sees the vector type.
+    ctypedef float vec
+
+    vec load(const float* source)
+    void store(float* target, vec value)
+    vec splat(float value)
+    float lane_sum(vec value)
+    void prefetch_row(const float* row, int width)

@@ -1,0 +1,9 @@
+project(
+  'w2vcli', 'c', 'cython',
+  meson_version: '>=1.2',
+  default_options: ['buildtype=release', 'c_std=gnu11'],
+)
+
+py = import('python').find_installation(pure: false)
+install_subdir('w2vcli', install_dir: py.get_install_dir())
+subdir('cext')

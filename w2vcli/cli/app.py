@@ -1,0 +1,79 @@
+"""The `w2v` command: its subcommands, and the one place where errors become exit statuses."""
+
+import functools
+import importlib
+import os
+import signal
+import sys
+from collections.abc import Callable
+from typing import Annotated, Any, NoReturn
+
+import typer
+
+from w2vcli.cli import console
+from w2vcli.errors import UsageError, W2VError
+
+# Each names a module here that has a function `command`.
+COMMANDS: list[str] = [
+]
+
+
+def main() -> None:
+    console.use_utf8()
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    app = typer.Typer(
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_root)
+    # Building a command's options takes milliseconds, so a named command is built alone.
+    for name in [name for name in COMMANDS if name in sys.argv[1:2]] or COMMANDS:
+        module = importlib.import_module(f"w2vcli.cli.{name}")
+        app.command(name)(_reporting_errors(module.command))
+    app(prog_name="w2v")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"w2v {version('w2vcli')}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Turn a corpus into word vectors, then query, score, convert and plot them."""
+
+
+def _reporting_errors(command: Callable[..., None]) -> Callable[..., None]:
+    @functools.wraps(command)
+    def run(**options: Any) -> None:
+        try:
+            try:
+                command(**options)
+            finally:
+                sys.stdout.flush()
+        except BrokenPipeError:
+            _exit(0)
+        except W2VError as error:
+            _exit(2 if isinstance(error, UsageError) else 1, str(error))
+        except OSError as error:
+            _exit(1, ": ".join(map(str, filter(None, [error.filename, error.strerror or error]))))
+        except MemoryError:
+            _exit(1, "out of memory; give the job more, or a smaller vocabulary or --dim")
+
+    return run
+
+
+def _exit(status: int, message: str = "") -> NoReturn:
+    if message:
+        console.error(message)
+    # Python flushes stdout once more as it ends, and would complain if that is what failed.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    raise typer.Exit(status)

@@ -1,0 +1,100 @@
+"""Reading a file, FIFO or stdin, decompressed according to its content."""
+
+import bz2
+import io
+import lzma
+import re
+import sys
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from itertools import chain
+from typing import Any, NamedTuple
+
+import zstandard
+
+from w2vcli.errors import W2VError
+from w2vcli.files.names import StrPath, input_name, is_standard_stream
+
+_BUFFER_BYTES = 1 << 16
+# A decompressor's output per call is unbounded, so it is fed little at a time.
+_FEED_BYTES = 1 << 12
+_MAGIC_BYTES = 10
+
+
+class _Codec(NamedTuple):
+    name: str
+    magic: bytes
+    start_frame: Callable[[], Any]
+
+
+_CODECS = (
+    _Codec(
+        "zstd",
+        rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18",
+        lambda: zstandard.ZstdDecompressor(max_window_size=1 << 31).decompressobj(),
+    ),
+    _Codec("gzip", rb"\x1f\x8b", lambda: zlib.decompressobj(16 + zlib.MAX_WBITS)),
+    _Codec("bzip2", rb"BZh[1-9](1AY&SY|\x17rE8P\x90)", bz2.BZ2Decompressor),
+    _Codec("xz", rb"\xfd7zXZ\x00", lzma.LZMADecompressor),
+)
+
+
+@contextmanager
+def open_input(path: StrPath) -> Iterator[io.BufferedReader]:
+    """The file's plain bytes. Only an uncompressed regular file is `seekable` and can be mapped."""
+    name = input_name(path)
+    try:
+        standard = is_standard_stream(path)
+        file = open(sys.stdin.fileno() if standard else path, "rb", closefd=not standard)  # noqa: SIM115, PTH123
+    except OSError as error:
+        raise W2VError(f"{name}: cannot read: {error.strerror}") from error
+    with file:
+        head = file.read(_MAGIC_BYTES)
+        codec = next((codec for codec in _CODECS if re.match(codec.magic, head)), None)
+        if codec is None and file.seekable() and file.tell() == len(head):
+            file.seek(0)
+            yield file
+            return
+        read = partial(file.read1, _FEED_BYTES if codec else _BUFFER_BYTES)
+        pieces: Iterator[bytes] = chain([head], iter(read, b""))
+        if codec:
+            pieces = _decompress(pieces, codec, name)
+        yield io.BufferedReader(_PieceStream(pieces), _BUFFER_BYTES)
+
+
+def _decompress(pieces: Iterator[bytes], codec: _Codec, name: str) -> Iterator[bytes]:
+    """Go frame by frame: the libraries' file objects end silently at a cut or damaged frame."""
+    frame = None
+    try:
+        for piece in pieces:
+            # Archivers may pad the space after a frame with zeros.
+            while piece := piece if frame else piece.lstrip(b"\0"):
+                frame = frame or codec.start_frame()
+                yield frame.decompress(piece)
+                if not frame.eof:
+                    break
+                piece, frame = frame.unused_data, None
+    except (zstandard.ZstdError, zlib.error, lzma.LZMAError, OSError) as error:
+        raise W2VError(
+            f"{name}: damaged {codec.name} data ({error}); copy or compress the file again"
+        ) from error
+    if frame:
+        raise W2VError(f"{name}: {codec.name} data is cut short; copy or compress the file again")
+
+
+class _PieceStream(io.RawIOBase):
+    def __init__(self, pieces: Iterator[bytes]) -> None:
+        self._pieces = filter(None, pieces)
+        self._pending = memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        pending = self._pending or memoryview(next(self._pieces, b""))
+        size = min(len(buffer), len(pending))
+        buffer[:size] = pending[:size]
+        self._pending = pending[size:]
+        return size

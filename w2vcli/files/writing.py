@@ -1,0 +1,137 @@
+"""Writing files that appear whole or not at all, compressed according to their suffix."""
+
+import bz2
+import fcntl
+import gzip
+import lzma
+import os
+import shutil
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import zstandard
+
+from w2vcli.errors import UsageError, W2VError
+from w2vcli.files.names import StrPath, is_standard_stream
+
+_COMPRESSORS: dict[str, Callable[[BinaryIO], AbstractContextManager[Any]]] = {
+    ".zst": lambda file: zstandard.ZstdCompressor(write_checksum=True, threads=-1).stream_writer(
+        file, closefd=False
+    ),
+    # No name and no time in the header, so that equal runs give equal bytes.
+    ".gz": lambda file: gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0),
+    ".bz2": lambda file: bz2.BZ2File(file, "wb"),
+    ".xz": lambda file: lzma.LZMAFile(file, "wb"),  # noqa: SIM115
+}
+
+
+def plain_suffix(path: StrPath) -> str:
+    """The suffix under any compression suffix: `.txt` for `v.txt.gz`."""
+    name = Path(Path(path).name.lower())
+    return (Path(name.stem) if name.suffix in _COMPRESSORS else name).suffix
+
+
+def check_outputs(outputs: Iterable[StrPath], inputs: Iterable[StrPath] = ()) -> None:
+    """Refuse, before the work starts, outputs that are unwritable, repeated or also inputs."""
+    sources = [Path("/dev/stdin" if is_standard_stream(path) else path) for path in inputs]
+    seen = set()
+    for output in outputs:
+        if is_standard_stream(output) or _is_device_or_pipe(Path(output)):
+            continue
+        target = Path(output).resolve()
+        if target in seen:
+            raise UsageError(f"{output} is named as two outputs; give each its own file")
+        seen.add(target)
+        if target.is_dir():
+            raise W2VError(f"{output}: cannot write: it is a folder; name a file")
+        if target.exists():
+            if any(_is_part_of(target, source) for source in sources):
+                raise UsageError(f"{output} is also an input; choose another output")
+            if not os.access(target, os.W_OK):
+                raise W2VError(f"{output}: cannot write: the file is read-only")
+        with _naming_failures(output), _partial_file(target):
+            pass
+
+
+@contextmanager
+def open_output(path: StrPath) -> Iterator[BinaryIO]:
+    """A stream whose bytes replace `path` only if the block ends without an error."""
+    if is_standard_stream(path):
+        with _naming_failures("stdout"):
+            yield sys.stdout.buffer
+            sys.stdout.buffer.flush()
+        return
+    target = Path(path)
+    compress = _COMPRESSORS.get(target.suffix.lower(), nullcontext)
+    with (
+        _naming_failures(path),
+        target.open("wb") if _is_device_or_pipe(target) else _replacing(target.resolve()) as file,
+        compress(file) as stream,
+    ):
+        yield stream
+
+
+def _is_device_or_pipe(path: Path) -> bool:
+    return path.is_char_device() or path.is_fifo()
+
+
+def _is_part_of(target: Path, source: Path) -> bool:
+    return source.exists() and any(source.samefile(path) for path in (target, *target.parents))
+
+
+@contextmanager
+def _naming_failures(name: StrPath) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise W2VError(f"{name}: cannot write: {error.strerror or error}") from error
+
+
+@contextmanager
+def _replacing(target: Path) -> Iterator[BinaryIO]:
+    with _partial_file(target) as file:
+        yield file
+        file.flush()
+        os.fsync(file.fileno())
+        if target.exists():
+            shutil.copymode(target, file.name)
+        Path(file.name).replace(target)
+
+
+@contextmanager
+def _partial_file(target: Path) -> Iterator[BinaryIO]:
+    """A locked, hidden file beside `target`.
+
+    Its name is fixed, so what a killed run left is reused by the next instead of piling up.
+    """
+    partial = target.with_name(f".{target.name}.partial")
+
+    def open_untruncated(path: str, flags: int) -> int:
+        return os.open(path, flags & ~os.O_TRUNC | os.O_NOFOLLOW, 0o666)
+
+    def still_ours() -> bool:
+        return partial.exists() and os.path.samestat(partial.stat(), os.fstat(file.fileno()))
+
+    with open(partial, "wb", opener=open_untruncated) as file:
+        if not _lock(file) or not still_ours():
+            raise W2VError(f"{target}: another process is writing this file")
+        try:
+            file.truncate()
+            yield file
+        finally:
+            if still_ours():
+                partial.unlink()
+
+
+def _lock(file: BinaryIO) -> bool:
+    with suppress(OSError):  # Some cluster file systems have no locks.
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return False
+    return True

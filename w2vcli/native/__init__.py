@@ -1,0 +1,23 @@
+"""The compiled modules, built from `cext/`, and the choice among their instruction sets."""
+
+import importlib
+import os
+from typing import Any
+
+from w2vcli.errors import UsageError
+
+
+def instruction_sets() -> list[str]:
+    """The builds that this CPU can run, fastest first."""
+    from w2vcli.native.cpu import supported
+
+    return supported()
+
+
+def load_kernel(name: str) -> Any:
+    """The fastest build of a vectorised module, unless `W2V_ISA` forces another."""
+    usable = instruction_sets()
+    chosen = os.environ.get("W2V_ISA") or usable[0]
+    if chosen not in usable:
+        raise UsageError(f"W2V_ISA is {chosen!r}, but this CPU runs only {', '.join(usable)}")
+    return importlib.import_module(f"{__name__}.{name}_{chosen}")

@@ -1,0 +1,1 @@
+"""Words as text: normalisation, subwords and tokenisers."""
