@@ -47,7 +47,7 @@ def open_input(path: StrPath) -> Iterator[io.BufferedReader]:
     name = input_name(path)
     try:
         standard = is_standard_stream(path)
-        file = open(sys.stdin.fileno() if standard else path, "rb", closefd=not standard)  # noqa: SIM115, PTH123
+        file = open(sys.stdin.fileno() if standard else path, "rb", closefd=not standard)  # noqa: SIM115
     except OSError as error:
         raise W2VError(f"{name}: cannot read: {error.strerror}") from error
     with file:
