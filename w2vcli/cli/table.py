@@ -1,0 +1,73 @@
+"""Rows on stdout: a table on a terminal, TSV in a pipe, or JSON Lines."""
+
+import json
+import re
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from w2vcli.cli.console import printable
+
+# These would break a row apart, or drive the terminal at the end of a pipeline.
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f]")
+_RAW_IN_JSON = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+
+
+class Column(NamedTuple):
+    name: str
+    """The heading on a terminal, and the key in JSON."""
+    format: str = ""
+    """A format specification, such as `.4f`. A column that has one is aligned right."""
+
+
+def print_rows(
+    columns: Sequence[Column],
+    rows: Iterable[Sequence[Any]],
+    *,
+    as_json: bool = False,
+    title: str | None = None,
+) -> None:
+    """Print and flush. Only a terminal shows `title`. None is an empty cell, or null in JSON."""
+    if as_json:
+        names = [column.name for column in columns]
+        print_json(dict(zip(names, row, strict=True)) for row in rows)
+        return
+    formats = [column.format for column in columns]
+    cells = (map(_cell, row, formats) for row in rows)
+    if sys.stdout.isatty():
+        _draw(columns, cells, title)
+    else:
+        sys.stdout.writelines("\t".join(row) + "\n" for row in cells)
+    sys.stdout.flush()
+
+
+def print_json(records: Iterable[Mapping[str, Any]]) -> None:
+    """Print and flush one line a record. Values may be NumPy's."""
+    encode = json.JSONEncoder(ensure_ascii=False, default=lambda value: value.tolist()).encode
+    for record in records:
+        line = _RAW_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", encode(record))
+        sys.stdout.write(line + "\n")
+    sys.stdout.flush()
+
+
+def _cell(value: Any, specification: str) -> str:
+    text = "" if value is None else format(value, specification)
+    return text if text.isprintable() else _CONTROL.sub(lambda match: printable(match[0]), text)
+
+
+def _draw(columns: Sequence[Column], rows: Iterable[Iterable[str]], title: str | None) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False)
+    for name, specification in columns:
+        justify: Any = "right" if specification else "left"
+        table.add_column(Text(printable(name)), justify=justify, overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(printable(cell)) for cell in row))
+    terminal = Console()
+    if title is not None:
+        terminal.print(Text(f"\n{printable(title)}", style="bold cyan"))
+    terminal.print(table)
