@@ -1,0 +1,128 @@
+"""What a model is trained with: the options that each method takes, their defaults and limits."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias, get_args, get_type_hints
+
+from w2vcli.errors import UsageError
+
+Method: TypeAlias = Literal["skipgram", "cbow", "glove", "svd"]
+Loss: TypeAlias = Literal["negative", "hierarchical", "softmax"]
+Combine: TypeAlias = Literal["mean", "sum"]
+Matrix: TypeAlias = Literal["input", "output", "sum", "centered"]
+Subwords: TypeAlias = Literal["none", "char", "jamo"]
+Weighting: TypeAlias = Literal["raw", "log", "ppmi"]
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Made by `resolve`. An option that the method does not take keeps the inert value below."""
+
+    model: Method = "skipgram"
+    dim: int = 100
+    window: int = 5
+    min_count: int = 5
+    max_vocab: int | None = None
+    seed: int = 1
+    senses: int = 1
+    epochs: int = 1
+    lr: float = 0.0
+    matrix: Matrix = "input"
+    # Skip-gram and CBOW
+    loss: Loss = "negative"
+    neg: int = 0
+    noise_power: float = 0.0
+    sample: float = 0.0
+    combine: Combine = "mean"
+    subwords: Subwords = "none"
+    minn: int = 0
+    maxn: int = 0
+    buckets: int | None = None
+    # GloVe
+    x_max: float = 0.0
+    # SVD
+    weighting: Weighting = "raw"
+
+    def in_use(self) -> dict[str, Any]:
+        """The options that the method takes, as a model stores them."""
+        return {name: getattr(self, name) for name in _defaults(vars(self))}
+
+
+_EVERY_METHOD = ("model", "dim", "window", "min_count", "max_vocab", "seed", "senses")
+_PREDICTION = {"loss": "negative", "subwords": "none", "epochs": 5, "sample": 1e-4}
+
+# A choice brings further options with it, and may change the defaults of earlier ones.
+_DEFAULTS: dict[tuple[str, str], dict[str, Any]] = {
+    ("model", "skipgram"): _PREDICTION | {"lr": 0.05, "matrix": "centered"},
+    ("model", "cbow"): _PREDICTION | {"lr": 0.05, "matrix": "centered", "combine": "mean"},
+    ("model", "glove"): {"window": 15, "epochs": 15, "lr": 0.05, "x_max": 10.0, "matrix": "sum"},
+    ("model", "svd"): {"weighting": "ppmi"},
+    ("loss", "negative"): {"neg": 5, "noise_power": 0.75},
+    ("loss", "hierarchical"): {"matrix": "input"},
+    ("subwords", "char"): {"minn": 1, "maxn": 4, "buckets": None},
+    ("subwords", "jamo"): {"minn": 1, "maxn": 4, "buckets": None},
+}
+
+_RANGES: dict[str, tuple[float, float]] = {
+    "dim": (1, 2**31 - 64),
+    "window": (1, 1000),
+    "min_count": (1, 2**63 - 1),
+    "max_vocab": (2, 2**31 - 1),
+    "seed": (0, 2**64 - 1),
+    "senses": (1, 16),
+    "epochs": (1, 1_000_000),
+    "lr": (1e-30, 1e38),
+    "neg": (1, 1000),
+    "noise_power": (-2, 2),
+    "sample": (0, 1),
+    "minn": (1, 32),
+    "maxn": (1, 32),
+    "buckets": (1, 2**30),
+    "x_max": (1e-30, 1e38),
+}
+
+
+def resolve(given: dict[str, Any]) -> Settings:
+    """Check the options that were given, and fill in the rest. None means not given."""
+    given = {name: _checked(name, value) for name, value in given.items() if value is not None}
+    defaults = _defaults(given)
+    chosen = defaults | given
+    for name in given.keys() - defaults.keys():
+        kinds = [kind for kind in ("model", "loss", "subwords", "weighting") if kind in defaults]
+        method = " ".join(f"{flag(kind)} {chosen[kind]}" for kind in kinds)
+        raise UsageError(f"{flag(name)} has no use with {method}; leave it out")
+    settings = Settings(**chosen)
+    if settings.minn > settings.maxn:
+        raise UsageError(f"--minn {settings.minn} is above --maxn {settings.maxn}")
+    return settings
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _defaults(given: dict[str, Any]) -> dict[str, Any]:
+    defaults = {name: getattr(Settings, name) for name in _EVERY_METHOD}
+    for (name, choice), brought in _DEFAULTS.items():
+        if name in defaults and given.get(name, defaults[name]) == choice:
+            defaults |= brought
+    return defaults
+
+
+def _checked(name: str, value: Any) -> Any:
+    kind = _TYPES.get(name)
+    if kind is None:
+        raise UsageError(f"there is no option {name!r}")
+    if name in _RANGES:
+        low, high = _RANGES[name]
+        whole = int in (kind, *get_args(kind))
+        if not low <= value <= high or (whole and value != math.floor(value)):
+            number = "a whole number" if whole else "a number"
+            raise UsageError(f"{flag(name)} is {value}; it must be {number} from {low} to {high}")
+        return int(value) if whole else float(value)
+    if isinstance(getattr(Settings, name), str) and value not in get_args(kind):
+        raise UsageError(f"{flag(name)} is {value!r}; choose from {', '.join(get_args(kind))}")
+    return value
+
+
+_TYPES = get_type_hints(Settings)
