@@ -1,15 +1,35 @@
 """The one model type that every trainer returns and every reader yields."""
 
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from functools import cached_property
+from itertools import islice
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from w2vcli.errors import UsageError, W2VError
+from w2vcli.search.expressions import Term, parse_expression, split_words
+from w2vcli.search.ranking import Combinations, rank, unit
+from w2vcli.search.spelling import Speller, UnknownWordError
 from w2vcli.text.subwords import NgramTable
 from w2vcli.vocab import Vocab
 
 Floats: TypeAlias = NDArray[np.float32]
+Query: TypeAlias = str | Sequence[Term] | NDArray[np.floating[Any]]
+"""A word, an expression such as `king - man + woman`, its terms, or a vector."""
+Metric: TypeAlias = Literal["cosine", "dot"]
+Method: TypeAlias = Literal["add", "mul"]
+
+_BATCH_QUERIES = 2048
+_BATCH_ANSWERS = 1 << 20
+
+
+class Neighbour(NamedTuple):
+    word: str
+    score: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,8 +45,17 @@ class Weights:
     """Arrays of one method alone, such as GloVe's biases."""
 
 
-@dataclass(frozen=True, eq=False)
+class _Operands(NamedTuple):
+    vectors: Floats
+    signs: list[int]
+    rows: set[int]
+    """The query's own words, which are no answer to it."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Model:
+    """Word vectors: `model[word]` is a NumPy array, and iteration gives the words in row order."""
+
     vocab: Vocab
     vectors: Floats
     """One row a word: what queries search and word-level files hold. May be a read-only map."""
@@ -34,3 +63,165 @@ class Model:
     """Present in full models only."""
     settings: dict[str, Any] = field(default_factory=dict)
     """How the model was trained, as JSON values under the option names: `model`, `lowercase`..."""
+
+    def __repr__(self) -> str:
+        return f"<Model: {len(self):,} words, {self.dim} dimensions>"
+
+    def __len__(self) -> int:
+        return len(self.vocab)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.words)
+
+    def __contains__(self, word: object) -> bool:
+        """Whether `word` has a row. A subword model gives vectors to other words as well."""
+        return isinstance(word, str) and self.find(word) is not None
+
+    def __getitem__(self, words: str | Iterable[str]) -> Floats:
+        """A copy of a word's vector, or a matrix for several words."""
+        if not isinstance(words, str):
+            return np.array([self[word] for word in words], np.float32).reshape(-1, self.dim)
+        if (row := self.find(words)) is not None:
+            return np.array(self.vectors[row])
+        (vector,) = self.compose([words])
+        if not vector.any():
+            raise UnknownWordError(words, self._speller)
+        return np.array(vector)
+
+    @property
+    def words(self) -> list[str]:
+        return self.vocab.words
+
+    @property
+    def dim(self) -> int:
+        return int(self.vectors.shape[1])
+
+    @property
+    def has_subwords(self) -> bool:
+        """Whether words outside the vocabulary get vectors too."""
+        return self._ngrams is not None
+
+    def find(self, word: str) -> int | None:
+        """The row of `word`, in any Unicode normal form, and in any case if training folded it."""
+        row = self.vocab.find(word)
+        if row is None and self.settings.get("lowercase"):
+            return self.vocab.find(word.lower())
+        return row
+
+    def compose(self, words: Sequence[str]) -> Floats:
+        """Vectors made from subwords alone. A row is zero where the model cannot make one."""
+        if self._ngrams is None or self.weights is None:
+            return np.zeros((len(words), self.dim), np.float32)
+        spell = str.lower if self.settings.get("lowercase") else str
+        vectors = self._ngrams.compose([unicodedata.normalize("NFC", spell(w)) for w in words])
+        vectors[vectors.any(axis=1)] -= self.weights.extra.get("center", 0)
+        return unit(vectors) if self.settings.get("normalized") else vectors
+
+    def parse(self, expression: str) -> list[Term]:
+        """The words of an expression, each with its sign."""
+        return parse_expression(expression, self.__contains__)
+
+    def split(self, sentence: str) -> list[str]:
+        return split_words(sentence, self.__contains__)
+
+    def similarity(self, first: Query, second: Query, *, metric: Metric = "cosine") -> float:
+        _check_scoring(metric, "add")
+        pair = np.array([_total(self._operands(query), metric) for query in (first, second)])
+        a, b = (unit(pair) if metric == "cosine" else pair).astype(np.float64)
+        return float(a @ b)
+
+    def odd_one_out(self, words: Sequence[str]) -> Neighbour:
+        """The word farthest from the mean direction of all, with its cosine to that mean."""
+        if isinstance(words, str) or len(words) < 3:
+            raise W2VError(f"an odd one out takes a list of three words or more, not {words!r}")
+        vectors = unit(self[words])
+        cosines = vectors @ unit(vectors.mean(axis=0))
+        return Neighbour(words[cosines.argmin()], float(cosines.min()))
+
+    def neighbours(
+        self,
+        query: Query,
+        k: int = 10,
+        *,
+        metric: Metric = "cosine",
+        method: Method = "add",
+        limit: int | None = None,
+    ) -> list[Neighbour]:
+        """The `k` nearest of the first `limit` words, exactly, less the query's own words."""
+        return self.neighbours_batch([query], k, metric=metric, method=method, limit=limit)[0]
+
+    def neighbours_batch(
+        self,
+        queries: Iterable[Query],
+        k: int = 10,
+        *,
+        metric: Metric = "cosine",
+        method: Method = "add",
+        limit: int | None = None,
+    ) -> list[list[Neighbour]]:
+        """`neighbours` of each query. Thousands of queries share one pass over the matrix."""
+        _check_scoring(metric, method)
+        if k < 1 or (limit is not None and limit < 1):
+            raise UsageError(f"k and limit must be at least 1, not {k} and {limit}")
+        if isinstance(queries, str):
+            raise UsageError("neighbours_batch takes a list of queries; for one, use neighbours")
+        candidates = self.vectors[:limit]
+        k = min(k, len(candidates))
+        word = self.vocab.word
+        answers: list[list[Neighbour]] = []
+        pending = map(self._operands, queries)
+        while batch := list(islice(pending, batch_size(k))):
+            if method == "add":
+                vectors, combinations = np.array([_total(query, metric) for query in batch]), None
+            else:
+                vectors = np.concatenate([query.vectors for query in batch])
+                starts = np.cumsum([0, *(len(query.signs) for query in batch)])
+                signs = np.array([sign for query in batch for sign in query.signs], np.float32)
+                combinations = Combinations(starts, np.arange(len(signs)), signs, multiply=True)
+            spare = max(len(query.rows) for query in batch)
+            best = rank(candidates, vectors, k + spare, combinations, cosine=metric == "cosine")
+            for query, rows, scores in zip(batch, *best, strict=True):
+                found = zip(rows.tolist(), scores.tolist(), strict=True)
+                others = (pair for pair in found if pair[0] not in query.rows and pair[0] >= 0)
+                answers.append([Neighbour(word(row), score) for row, score in islice(others, k)])
+        return answers
+
+    @property
+    def _ngrams(self) -> NgramTable | None:
+        # N-grams are input rows, so they say nothing of a word's output vector.
+        usable = self.weights is not None and self.settings.get("matrix") != "output"
+        return self.weights.ngrams if usable and self.weights else None
+
+    @cached_property
+    def _speller(self) -> Speller:
+        return Speller(self.vocab)
+
+    def _operands(self, query: Query) -> _Operands:
+        if isinstance(query, np.ndarray):
+            if query.shape != (self.dim,) or not np.isfinite(query).all():
+                raise UsageError(f"a query vector must hold {self.dim} finite numbers")
+            return _Operands(query.astype(np.float32)[None], [1], set())
+        terms = self.parse(query) if isinstance(query, str) else query
+        if not terms or not all(isinstance(term, Term) for term in terms):
+            raise UsageError("a query is a word, an expression such as 'a - b + c', or an array")
+        words = [term.word for term in terms]
+        rows = {row for row in map(self.find, words) if row is not None}
+        return _Operands(self[words], [term.sign for term in terms], rows)
+
+
+def batch_size(k: int) -> int:
+    """How many queries to search for at once, so that their answers take bounded memory."""
+    return max(1, min(_BATCH_QUERIES, _BATCH_ANSWERS // max(k, 1)))
+
+
+def _check_scoring(metric: str, method: str) -> None:
+    if metric not in ("cosine", "dot") or method not in ("add", "mul"):
+        raise UsageError(f"metric is cosine or dot and method add or mul, not {metric}, {method}")
+    if (metric, method) == ("dot", "mul"):
+        raise UsageError("the method mul multiplies cosines, so it cannot take the metric dot")
+
+
+def _total(query: _Operands, metric: Metric) -> Floats:
+    vectors = unit(query.vectors) if metric == "cosine" else query.vectors
+    total: Floats = np.array(query.signs, np.float32) @ vectors
+    return total

@@ -1,0 +1,1 @@
+"""Finding rows of a matrix: by similarity, by expression and by spelling."""
