@@ -1,0 +1,1 @@
+"""Scoring vectors on analogies, word pairs, pairs in context and tagged tokens."""

@@ -1,0 +1,99 @@
+"""`w2v eval`: score vectors on analogies, word pairs and tagged tokens."""
+
+import sys
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from w2vcli.cli import options
+from w2vcli.cli.progress import reporting
+from w2vcli.cli.table import Column, print_json, print_rows
+from w2vcli.errors import UsageError
+
+if TYPE_CHECKING:
+    from w2vcli.evaluate.results import Result
+
+
+def command(
+    vectors: options.Vectors,
+    sets: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[SET...]",
+            help="Files of analogies, word pairs, pairs in context or tagged tokens.",
+            show_default=False,
+        ),
+    ] = None,
+    limit: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", show_default="300000", help="Use only the first N words."),
+    ] = None,
+    compare: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="VECTORS", help="Score these too, all on the items that all cover. Repeatable."
+        ),
+    ] = None,
+    method: Annotated[
+        Literal["add", "mul"], typer.Option(help="Answer analogies by 3CosAdd or 3CosMul.")
+    ] = "add",
+    subwords: Annotated[
+        bool, typer.Option(help="Let a subword model make vectors for words that it lacks.")
+    ] = True,
+    sections: Annotated[
+        bool | None, typer.Option(show_default="on a terminal", help="Add a row a section.")
+    ] = None,
+    encoding: Annotated[str, typer.Option(help="The sets' encoding, such as cp949.")] = "utf-8",
+    as_json: options.Json = False,
+    quiet: options.Quiet = False,
+) -> None:
+    """Score vectors on analogies, word pairs and named entities."""
+    from w2vcli.evaluate.lexicon import Lexicon
+    from w2vcli.evaluate.scoring import score_set
+    from w2vcli.evaluate.sets import read_set
+    from w2vcli.formats import load
+
+    sources = [vectors, *(compare or [])]
+    if not sets:
+        raise UsageError("name a set to score on, or take the standard ones with --suite en|ko")
+    if [*sources, *sets].count("-") > 1:
+        raise UsageError("only one input can be stdin")
+    with reporting(quiet):
+        read = [read_set(path, encoding) for path in sets]
+        lexicons = [Lexicon(load(path, limit=limit), limit, subwords=subwords) for path in sources]
+        scored = [
+            pair
+            for items in read
+            for pair in zip(sources, score_set(items, lexicons, method=method), strict=True)
+        ]
+    if as_json:
+        print_json(_record(*pair) for pair in scored)
+        return
+    columns = [Column("name"), Column("kind"), Column("score", ".4f"), Column("coverage", ".4f")]
+    columns += [Column("low", ".4f"), Column("high", ".4f"), Column("vectors")]
+    shown = len(columns) if compare else -1
+    rows = _rows(scored, len(sources), sys.stdout.isatty() if sections is None else sections)
+    print_rows(columns[:shown], (row[:shown] for row in rows))
+
+
+def _record(vectors: str, result: "Result") -> dict[str, Any]:
+    keys = ("name", "kind", "score", "coverage", "covered", "items", "interval")
+    return {
+        **{key: getattr(result, key) for key in keys},
+        "vectors": vectors,
+        **result.details,
+        "sections": [section._asdict() for section in result.sections],
+    }
+
+
+def _rows(scored: list[tuple[str, "Result"]], models: int, sections: bool) -> Iterator[list[Any]]:
+    """The models' rows stand together, for the whole set and then for each section."""
+    for first in range(0, len(scored), models):
+        sources, results = zip(*scored[first : first + models], strict=True)
+        for source, result in zip(sources, results, strict=True):
+            interval = result.interval or (None, None)
+            yield [result.name, result.kind, result.score, result.coverage, *interval, source]
+        for parts in zip(*(result.sections for result in results if sections), strict=True):
+            for source, (name, score, coverage) in zip(sources, parts, strict=True):
+                yield [name, "section", score, coverage, None, None, source]
