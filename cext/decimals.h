@@ -1,0 +1,216 @@
+/* Conversions between float32 and decimal text: correctly rounded, and the same in any locale.
+ *
+ * A double carries 29 more bits than a float, so plain double arithmetic settles nearly every
+ * case. The few that land too near a rounding boundary go to strtof. */
+
+#include <math.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* print_float may write this many bytes, though it keeps at most 16. */
+#define PRINT_ROOM 32
+
+#define MAX_POWER 48
+
+static const double POWERS_OF_TEN[2 * MAX_POWER + 1] = {
+    1e-48, 1e-47, 1e-46, 1e-45, 1e-44, 1e-43, 1e-42, 1e-41, 1e-40, 1e-39, 1e-38, 1e-37, 1e-36,
+    1e-35, 1e-34, 1e-33, 1e-32, 1e-31, 1e-30, 1e-29, 1e-28, 1e-27, 1e-26, 1e-25, 1e-24, 1e-23,
+    1e-22, 1e-21, 1e-20, 1e-19, 1e-18, 1e-17, 1e-16, 1e-15, 1e-14, 1e-13, 1e-12, 1e-11, 1e-10, 1e-9,
+    1e-8, 1e-7, 1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 1e-1, 1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8,
+    1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22, 1e23, 1e24,
+    1e25, 1e26, 1e27, 1e28, 1e29, 1e30, 1e31, 1e32, 1e33, 1e34, 1e35, 1e36, 1e37, 1e38, 1e39, 1e40,
+    1e41, 1e42, 1e43, 1e44, 1e45, 1e46, 1e47, 1e48,
+};
+
+static inline double power_of_ten(int exponent) { return POWERS_OF_TEN[exponent + MAX_POWER]; }
+
+static inline int is_digit(uint8_t byte) { return (uint8_t)(byte - '0') < 10; }
+
+/* The digits between `at` and `end`, less any point, times 10^exponent. */
+static float round_exactly(const uint8_t *at, const uint8_t *end, int64_t exponent)
+{
+    /* No boundary between floats has more than 113 digits, so later ones can only break a tie. */
+    enum { KEPT = 120 };
+    char spelled[KEPT + 32] = "0";
+    int size = 1, inexact = 0;
+    for (; at < end; at++) {
+        if (*at == '.' || (size == 1 && *at == '0'))
+            continue;
+        if (size < KEPT)
+            spelled[size++] = *at;
+        else
+            inexact |= *at != '0', exponent++;
+    }
+    snprintf(spelled + size, sizeof spelled - size, "%de%lld", inexact, (long long)exponent - 1);
+    return strtof(spelled, NULL);
+}
+
+/* Append a run of digits to `number`, which wraps around if there are too many. */
+static inline const uint8_t *read_digits(const uint8_t *at, const uint8_t *end, uint64_t *number)
+{
+    for (; at < end && is_digit(*at); at++)
+        *number = *number * 10 + (*at - '0');
+    return at;
+}
+
+/* The same, eight bytes at a time and with no branch on the run's length, which is erratic. */
+static inline const uint8_t *read_fraction(const uint8_t *at, const uint8_t *end, uint64_t *number)
+{
+    static const uint32_t SCALES[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
+    while (end - at >= 16) {
+        int count = 8;
+        for (int half = 0; half < 2; half++) {
+            uint64_t bytes;
+            memcpy(&bytes, at, 8);
+            bytes ^= 0x3030303030303030;
+            uint64_t others = (bytes | (bytes + 0x0606060606060606)) & 0xF0F0F0F0F0F0F0F0;
+            count = others ? __builtin_ctzll(others) >> 3 : 8;
+            bytes = bytes << (32 - 4 * count) << (32 - 4 * count);
+            bytes = (bytes * 10 + (bytes >> 8)) & 0x00FF00FF00FF00FF;
+            bytes = (bytes * 100 + (bytes >> 16)) & 0x0000FFFF0000FFFF;
+            *number = *number * SCALES[count] + (uint32_t)(bytes * 10000 + (bytes >> 32));
+            at += count;
+        }
+        if (count < 8)
+            return at;
+    }
+    return read_digits(at, end, number);
+}
+
+/* Read a number such as -1.5e-3 and return its end, or NULL. One too large gives infinity. */
+static inline const uint8_t *parse_float(const uint8_t *at, const uint8_t *end, float *value)
+{
+    if (at == end)
+        return NULL;
+    uint32_t negative = *at == '-';
+    const uint8_t *first = at + (negative | (*at == '+'));
+    uint64_t digits = 0;
+    at = read_digits(first, end, &digits);
+    int64_t count = at - first, exponent = 0;
+    if (at < end && *at == '.') {
+        const uint8_t *fraction = at + 1;
+        at = read_fraction(fraction, end, &digits);
+        exponent = fraction - at;
+        count -= exponent;
+    }
+    if (!count)
+        return NULL;
+    const uint8_t *last = at;
+    if (at < end && (*at | 0x20) == 'e') {
+        int sign = ++at < end && *at == '-' ? -1 : 1;
+        at += at < end && (*at == '-' || *at == '+');
+        if (at == end || !is_digit(*at))
+            return NULL;
+        int64_t power = 0;
+        for (; at < end && is_digit(*at); at++)
+            power = power < INT32_MAX ? power * 10 + (*at - '0') : power;
+        exponent += sign * power;
+    }
+    for (const uint8_t *lead = first; count > 19 && (*lead == '0' || *lead == '.'); lead++)
+        count -= *lead == '0';
+
+    /* From 1e-37 up, floats have all 24 bits, and a tie is a one followed by 28 zeros. */
+    int settled = count <= 19 && exponent >= -37 && exponent <= MAX_POWER;
+    double close = settled ? (double)digits * power_of_ten((int)exponent) : 0;
+    uint64_t bits;
+    memcpy(&bits, &close, 8);
+    settled &= (bits & 0x1FFFFFFF) - (0x10000000 - 4) > 8;
+    float size = settled ? (float)close : round_exactly(first, last, exponent);
+    uint32_t result;
+    memcpy(&result, &size, 4);
+    result |= negative << 31;
+    memcpy(value, &result, 4);
+    return at;
+}
+
+static int reads_back(int64_t digits, int exponent, float value)
+{
+    char spelled[32];
+    snprintf(spelled, sizeof spelled, "%llde%d", (long long)digits, exponent);
+    return strtof(spelled, NULL) == value;
+}
+
+/* The decimal digits x 10^exponent nearest to a positive `value`, among the shortest that read
+ * back as it. The exponent is chosen so that one to ten integers read back; a multiple of ten
+ * among them is then the only one, and the shortest. */
+static inline int64_t shortest_digits(float value, int *exponent)
+{
+    uint32_t bits;
+    memcpy(&bits, &value, 4);
+    int step_log2 = (bits >> 23 ? (int)(bits >> 23) : 1) - 150;
+    int lopsided = !(bits & 0x7FFFFF) && bits >> 23 > 1; /* The step below is half as long. */
+    /* floor(log10(width)): the constants are log10(2) and log10(4/3), times 2^22. */
+    *exponent = (step_log2 * 1262611 - lopsided * 524031) >> 22;
+
+    uint64_t half_step_bits = (uint64_t)(1023 + step_log2 - 1) << 52;
+    double above, scale = power_of_ten(-*exponent), middle = value * scale;
+    memcpy(&above, &half_step_bits, 8);
+    above *= scale;
+    double below = lopsided ? above / 2 : above, doubt = 1e-6;
+    int64_t low = (int64_t)(middle - below + doubt) + 1, high = (int64_t)(middle + above - doubt);
+    if (low - 1 > middle - below - doubt)
+        low -= reads_back(low - 1, *exponent, value);
+    if (high + 1 < middle + above + doubt)
+        high += reads_back(high + 1, *exponent, value);
+
+    int64_t nearest = (int64_t)(middle + 0x1p52 - 0x1p52), shorter = (uint32_t)high / 10 * 10;
+    nearest += nearest < low;
+    return nearest + ((shorter - nearest) & -(int64_t)(shorter >= low));
+}
+
+/* The eight digits of `number` as byte values, the first in the lowest byte. */
+static inline uint64_t spread_digits(uint32_t number)
+{
+    uint64_t fours = number / 10000 | (uint64_t)(number % 10000) << 32;
+    uint64_t high = (fours * 10486 >> 20) & 0x0000007F0000007F;
+    uint64_t twos = high | (fours - high * 100) << 16;
+    high = (twos * 103 >> 10) & 0x000F000F000F000F;
+    return high | (twos - high * 10) << 8;
+}
+
+/* Print digits / 10^places, whose whole part is known, with one decimal or more but no padding. */
+static inline char *print_decimal(char *out, int64_t digits, int places, uint32_t whole)
+{
+    if (whole < 10)
+        *out++ = '0' + whole;
+    else {
+        uint64_t spread = spread_digits(whole);
+        int zeros = __builtin_ctzll(spread) >> 3;
+        spread = spread >> 8 * zeros | 0x3030303030303030;
+        memcpy(out, &spread, 8);
+        out += 8 - zeros;
+    }
+    *out++ = '.';
+    uint64_t fraction = digits - whole * (int64_t)power_of_ten(places);
+    fraction *= (int64_t)power_of_ten(16 - places);
+    uint64_t front = spread_digits(fraction / 100000000), back = spread_digits(fraction % 100000000);
+    uint64_t characters[2] = {front | 0x3030303030303030, back | 0x3030303030303030};
+    memcpy(out, characters, 16);
+    uint64_t has_back = -(uint64_t)(back != 0);
+    return out + 8 + (8 & has_back) - (__builtin_clzll(back | (front & ~has_back) | 1) >> 3);
+}
+
+/* Print a finite number in the fewest digits that read back as it, and return the end. */
+static inline char *print_float(char *out, float value)
+{
+    *out = '-';
+    out += signbit(value) != 0;
+    value = fabsf(value);
+    if (value == 0)
+        return print_decimal(out, 0, 0, 0);
+    int exponent;
+    int64_t digits = shortest_digits(value, &exponent);
+    if (value >= 1e-4f && value < 1e6f)
+        return print_decimal(out, digits, -exponent, (uint32_t)value);
+    int places = 0;
+    while (digits >= power_of_ten(places + 1))
+        places++;
+    out = print_decimal(out, digits, places, digits / (int64_t)power_of_ten(places));
+    out -= 2 * (out[-2] == '.' && out[-1] == '0');
+    int power = abs(exponent + places);
+    char suffix[4] = {'e', exponent + places < 0 ? '-' : '+', '0' + power / 10, '0' + power % 10};
+    memcpy(out, suffix, 4);
+    return out + 4;
+}

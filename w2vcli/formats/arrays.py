@@ -1,0 +1,31 @@
+"""Writing and checking big matrices a block at a time, whatever their strides."""
+
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from w2vcli.parallel import row_blocks
+
+
+def write_array(file: BinaryIO, array: NDArray[Any]) -> None:
+    """The values in row order, little-endian."""
+    array = np.atleast_1d(array)
+    for block in row_blocks(len(array), array[:1].size):
+        file.write(np.ascontiguousarray(array[block], array.dtype.newbyteorder("<")).ravel().data)
+
+
+def first_non_finite_row(matrix: NDArray[np.float32]) -> int | None:
+    for block in row_blocks(*matrix.shape):
+        if not (finite := np.isfinite(matrix[block])).all():
+            return int(block.start + finite.all(axis=1).argmin())
+    return None
+
+
+def same_bits(first: NDArray[np.float32], second: NDArray[np.float32]) -> bool:
+    return first is second or (
+        first.shape == second.shape
+        and all(
+            first[rows].tobytes() == second[rows].tobytes() for rows in row_blocks(*first.shape)
+        )
+    )

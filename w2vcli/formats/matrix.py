@@ -1,0 +1,61 @@
+"""Making the vectors that users get from the two matrices that training learns."""
+
+from collections.abc import Mapping
+from typing import Any, get_args
+
+import numpy as np
+
+from w2vcli.errors import UsageError
+from w2vcli.formats.names import Matrix
+from w2vcli.model import Floats, Weights
+from w2vcli.vocab import Vocab
+
+
+def check_matrix(settings: Mapping[str, Any], matrix: str) -> None:
+    if matrix not in get_args(Matrix):
+        raise UsageError(f"no matrix is named {matrix!r}; use {', '.join(get_args(Matrix))}")
+    if matrix in ("output", "sum") and not _has_output_vectors(settings):
+        raise UsageError(
+            f"--matrix {matrix} needs output vectors, and hierarchical softmax learns none for "
+            "words; use input or centered"
+        )
+
+
+def choose_matrix(
+    vocab: Vocab, weights: Weights, settings: Mapping[str, Any], matrix: str
+) -> Floats:
+    """One vector a word: a matrix of `weights` itself where that serves, or else one new matrix.
+
+    Also sets `weights.extra["center"]`, which an unseen word subtracts from the mean of its n-grams
+    to land in the same space. Having no output vector, it is credited with the average one.
+    """
+    check_matrix(settings, matrix)
+    weights.extra.pop("center", None)
+    if matrix == "output":
+        return weights.output
+    if weights.ngrams:
+        vectors = weights.ngrams.compose(vocab.words, weights.input)
+    else:
+        vectors = weights.input if matrix == "input" else np.array(weights.input, order="C")
+    if matrix == "input":
+        return vectors
+
+    center = np.zeros(vectors.shape[1], np.float32)
+    if _has_output_vectors(settings):
+        vectors += weights.output
+        center -= _mean_row(weights.output)
+    if matrix == "centered":
+        mean = _mean_row(vectors)
+        vectors -= mean
+        center += mean
+    if weights.ngrams:
+        weights.extra["center"] = center
+    return vectors
+
+
+def _has_output_vectors(settings: Mapping[str, Any]) -> bool:
+    return settings.get("loss") != "hierarchical"
+
+
+def _mean_row(matrix: Floats) -> Floats:
+    return np.asarray(matrix.mean(axis=0, dtype=np.float64), np.float32)
