@@ -85,7 +85,7 @@ class Model:
             return np.array(self.vectors[row])
         (vector,) = self.compose([words])
         if not vector.any():
-            raise UnknownWordError(words, self._speller)
+            raise self.unknown(words)
         return np.array(vector)
 
     @property
@@ -108,12 +108,21 @@ class Model:
             return self.vocab.find(word.lower())
         return row
 
+    def as_trained(self, word: str) -> str:
+        """`word` as training would have read it."""
+        return unicodedata.normalize(
+            "NFC", word.lower() if self.settings.get("lowercase") else word
+        )
+
+    def unknown(self, word: str) -> UnknownWordError:
+        """The error to raise for a word that has no vector."""
+        return UnknownWordError(word, self._speller)
+
     def compose(self, words: Sequence[str]) -> Floats:
         """Vectors made from subwords alone. A row is zero where the model cannot make one."""
         if self._ngrams is None or self.weights is None:
             return np.zeros((len(words), self.dim), np.float32)
-        spell = str.lower if self.settings.get("lowercase") else str
-        vectors = self._ngrams.compose([unicodedata.normalize("NFC", spell(w)) for w in words])
+        vectors = self._ngrams.compose(list(map(self.as_trained, words)))
         vectors[vectors.any(axis=1)] -= self.weights.extra.get("center", 0)
         return unit(vectors) if self.settings.get("normalized") else vectors
 

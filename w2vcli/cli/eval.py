@@ -25,6 +25,10 @@ def command(
             show_default=False,
         ),
     ] = None,
+    suite: Annotated[
+        Literal["en", "ko"] | None,
+        typer.Option(help="Add a language's standard sets, which are downloaded once."),
+    ] = None,
     limit: Annotated[
         int | None,
         typer.Option(min=1, metavar="N", show_default="300000", help="Use only the first N words."),
@@ -41,6 +45,14 @@ def command(
     subwords: Annotated[
         bool, typer.Option(help="Let a subword model make vectors for words that it lacks.")
     ] = True,
+    train: Annotated[
+        str | None,
+        typer.Option(
+            metavar="SET",
+            show_default="four fifths of the set",
+            help="Tagged tokens for the entity classifier to learn from.",
+        ),
+    ] = None,
     sections: Annotated[
         bool | None, typer.Option(show_default="on a terminal", help="Add a row a section.")
     ] = None,
@@ -52,21 +64,30 @@ def command(
     from w2vcli.evaluate.lexicon import Lexicon
     from w2vcli.evaluate.scoring import score_set
     from w2vcli.evaluate.sets import read_set
+    from w2vcli.evaluate.tagged import TaggedSet
     from w2vcli.formats import load
 
-    sources = [vectors, *(compare or [])]
-    if not sets:
+    sources, paths = [vectors, *(compare or [])], sets or []
+    if not paths and not suite:
         raise UsageError("name a set to score on, or take the standard ones with --suite en|ko")
-    if [*sources, *sets].count("-") > 1:
+    if [*sources, *paths, train].count("-") > 1:
         raise UsageError("only one input can be stdin")
-    with reporting(quiet):
-        read = [read_set(path, encoding) for path in sets]
+    with reporting(quiet) as progress:
+        read = [read_set(path, encoding) for path in paths]
+        lessons = None if train is None else read_set(train, encoding)
+        if lessons is not None and not (
+            isinstance(lessons, TaggedSet) and any(isinstance(items, TaggedSet) for items in read)
+        ):
+            raise UsageError("--train is for entities: it and a SET must both hold tagged tokens")
+        if suite:
+            from w2vcli.evaluate.suite import fetch_suite
+
+            read += map(read_set, fetch_suite(suite))
         lexicons = [Lexicon(load(path, limit=limit), limit, subwords=subwords) for path in sources]
-        scored = [
-            pair
-            for items in read
-            for pair in zip(sources, score_set(items, lexicons, method=method), strict=True)
-        ]
+        scored: list[tuple[str, Result]] = []
+        for items in read:
+            results = score_set(items, lexicons, method=method, train=lessons, progress=progress)
+            scored += zip(sources, results, strict=True)
     if as_json:
         print_json(_record(*pair) for pair in scored)
         return

@@ -27,7 +27,10 @@ def print_rows(
     as_json: bool = False,
     title: str | None = None,
 ) -> None:
-    """Print and flush. Only a terminal shows `title`. None is an empty cell, or null in JSON."""
+    """Print and flush. Only a terminal shows `title`.
+
+    None is an empty cell, or null in JSON. In TSV, an array of numbers takes a cell for each.
+    """
     if as_json:
         names = [column.name for column in columns]
         print_json(dict(zip(names, row, strict=True)) for row in rows)
@@ -51,6 +54,9 @@ def print_json(records: Iterable[Mapping[str, Any]]) -> None:
 
 
 def _cell(value: Any, specification: str) -> str:
+    if getattr(value, "ndim", 0):
+        # NumPy prints the shortest digits that give back the same float32.
+        return (" " if sys.stdout.isatty() else "\t").join(map(str, value))
     text = "" if value is None else format(value, specification)
     return text if text.isprintable() else _CONTROL.sub(lambda match: printable(match[0]), text)
 

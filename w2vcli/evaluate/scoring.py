@@ -8,18 +8,28 @@ from w2vcli.evaluate.lexicon import Lexicon
 from w2vcli.evaluate.pairs import PairSet
 from w2vcli.evaluate.results import Result
 from w2vcli.evaluate.sets import EvalSet
+from w2vcli.evaluate.tagged import TaggedSet
 from w2vcli.model import Method
+from w2vcli.progress import Progress, silent
 
 
 def score_set(
-    items: EvalSet, lexicons: Sequence[Lexicon], *, method: Method = "add"
+    items: EvalSet,
+    lexicons: Sequence[Lexicon],
+    *,
+    method: Method = "add",
+    train: TaggedSet | None = None,
+    progress: Progress = silent,
 ) -> list[Result]:
-    """A result for each model."""
+    """A result for each model. `method` is for analogies, and `train` for tagged tokens."""
     if isinstance(items, AnalogySet):
         results = items.score(lexicons, method)
-    else:
-        assert isinstance(items, PairSet)
+    elif isinstance(items, PairSet):
         results = items.score(lexicons)
+    else:
+        from w2vcli.evaluate.entities import EntitySet
+
+        results = EntitySet(items, train).score(lexicons, progress)
     if any(result.score is None for result in results):
         logging.getLogger("w2vcli").warning(
             f"{items.name}: no score: {results[0].covered} of {results[0].items} items are covered"

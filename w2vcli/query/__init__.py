@@ -1,0 +1,1 @@
+"""Questions that users put to a model."""

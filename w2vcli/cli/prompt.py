@@ -1,0 +1,89 @@
+"""Where queries come from when they are not arguments: a file, a pipe or a person."""
+
+import codecs
+import os
+import re
+import select
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from w2vcli.errors import UsageError, W2VError
+
+_READ_BYTES = 1 << 16
+_MAX_LINE_CHARACTERS = 1 << 20
+_HISTORY_LINES = 1000
+_COMPLETIONS = 200
+
+
+def read_batches(size: int, encoding: str) -> Iterator[list[str]]:
+    """The lines of stdin: up to `size` at a time, and never waiting while any is in hand."""
+    try:
+        decoder = codecs.getincrementaldecoder(encoding)(errors="surrogateescape")
+    except LookupError as error:
+        raise UsageError(f"--encoding: {encoding!r} is not a text encoding") from error
+    stdin = sys.stdin.fileno()
+    lines: list[str] = []
+    unfinished, ended = "", False
+    while not ended:
+        data = os.read(stdin, _READ_BYTES)
+        ended = not data
+        try:
+            text = decoder.decode(data, final=ended).replace("\ufeff", "")
+        except UnicodeError as error:
+            raise W2VError(f"stdin: not valid {encoding}; name another --encoding") from error
+        if "\0" in text:
+            raise W2VError("stdin: not a list of queries; if it is UTF-16, add --encoding utf-16")
+        *finished, unfinished = re.split("[\r\n]", unfinished + text + "\n" * ended)
+        if len(unfinished) > _MAX_LINE_CHARACTERS:
+            raise W2VError("stdin: a line has over a million characters; give one query a line")
+        lines += filter(None, (line.strip(" \t") for line in finished))
+        paused = ended or not select.select([stdin], [], [], 0)[0]
+        while len(lines) >= size or (paused and lines):
+            yield lines[:size]
+            del lines[:size]
+
+
+def prompt(words: Iterable[str]) -> Iterator[list[str]]:
+    """What a person types, a line at a time, with history and completion of `words`."""
+    import readline
+
+    state = os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state"
+    history = Path(state, "w2v", "history")
+    matches: list[str] = []
+
+    def complete(prefix: str, index: int) -> str | None:
+        if index == 0:
+            fitting = (word for word in words if word.startswith(prefix) and word.isprintable())
+            matches[:] = islice(fitting, _COMPLETIONS)
+        return matches[index] if index < len(matches) else None
+
+    readline.set_completer(complete)
+    readline.set_completer_delims(" ")
+    libedit = "libedit" in (readline.__doc__ or "")
+    readline.parse_and_bind("bind ^I rl_complete" if libedit else "tab: complete")
+    # In the C locale, readline would take the bytes of Hangul for key bindings.
+    for setting in () if libedit else ("convert-meta off", "input-meta on", "output-meta on"):
+        readline.parse_and_bind(f"set {setting}")
+    readline.set_history_length(_HISTORY_LINES)
+    with suppress(OSError):
+        readline.read_history_file(history)
+    while True:
+        try:
+            line = input("w2v> ").strip(" \t")
+        except EOFError:
+            sys.stdout.write("\n")
+            return
+        except KeyboardInterrupt:
+            # Ctrl-C drops a half-typed line; it would be a pity to drop the loaded model with it.
+            sys.stdout.write("\n")
+            if not readline.get_line_buffer():
+                raise
+            continue
+        with suppress(OSError):  # A read-only home is no reason to stop answering.
+            history.parent.mkdir(parents=True, exist_ok=True)
+            readline.write_history_file(history)
+        if line:
+            yield [line]
