@@ -77,9 +77,8 @@ def _assemble(metadata: dict[str, str], tensors: dict[str, NDArray[Any]]) -> Mod
     def tensor(name: str, dtype: type, *shape: int) -> NDArray[Any]:
         found = tensors[name]
         if found.dtype != dtype or found.shape != shape:
-            raise ValueError(
-                f"expected {name} to be {np.dtype(dtype)} {shape}, found {found.dtype} {found.shape}"
-            )
+            wanted = f"{np.dtype(dtype)} {shape}"
+            raise ValueError(f"expected {name} as {wanted}, found {found.dtype} {found.shape}")
         return found
 
     def matrix(name: str, rows: int) -> Floats:
