@@ -1,9 +1,14 @@
 modules = [
   'cpu',
+  'ngrams',
+  'rows',
+  'tree',
+  'words',
 ]
 
 # Built once for each instruction set; w2vcli.native.load_kernel picks a build at run time.
 kernels = [
+  'topk',
 ]
 
 cython_args = [

@@ -29,6 +29,31 @@ PRIMITIVE float lane_sum(vec value) {
     return value[0];
 }
 
+/* `negative` in the lanes where `sign` has its sign bit set, and `otherwise` in the rest. */
+PRIMITIVE vec by_sign(vec sign, vec negative, vec otherwise) {
+    ivec mask = (ivec)sign < 0;
+    return (vec)((mask & (ivec)negative) | (~mask & (ivec)otherwise));
+}
+
+PRIMITIVE vec magnitude(vec x) { return (vec)((ivec)x & INT32_MAX); }
+
+/* exp(-x) for x >= 0, to 2e-7. It stops falling at x = 40, so that no slow subnormal arises. */
+PRIMITIVE vec exp_of_minus(vec x) {
+    const float rounder = 0x1.8p23f; /* Adding it leaves the nearest integer in the low bits. */
+    vec power = by_sign(x - 40.0f, x, splat(40.0f)) * -1.44269504f;
+    vec whole = power + rounder, f = power - (whole - rounder), ff = f * f;
+    vec series = (1.00000008f + 0.693147188f * f) +
+                 ff * ((0.240221075f + 0.0555035711f * f) + ff * (0.00967603192f + 0.00133908634f * f));
+    return (vec)((ivec)series + ((ivec)whole << 23));
+}
+
+/* log(1 + x) for x from 0 to 1, to 1e-6. */
+PRIMITIVE vec log_of_one_plus(vec x) {
+    vec xx = x * x;
+    return x * ((0.999999781f - 0.499971745f * x) + xx * ((0.332719284f - 0.244747742f * x) +
+                xx * ((0.176874767f - 0.106850029f * x) + xx * (0.0434938998f - 0.00837115255f * x))));
+}
+
 PRIMITIVE void prefetch_row(const float *row, int width) {
     for (int column = 0; column < width; column += 16) __builtin_prefetch(row + column, 1);
 }

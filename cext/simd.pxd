@@ -9,3 +9,7 @@ cdef extern from "simd.h" nogil:
     vec splat(float value)
     float lane_sum(vec value)
     void prefetch_row(const float* row, int width)
+    vec by_sign(vec sign, vec negative, vec otherwise)
+    vec magnitude(vec x)
+    vec exp_of_minus(vec x)
+    vec log_of_one_plus(vec x)

@@ -12,6 +12,7 @@ Combine: TypeAlias = Literal["mean", "sum"]
 Matrix: TypeAlias = Literal["input", "output", "sum", "centered"]
 Subwords: TypeAlias = Literal["none", "char", "jamo"]
 Weighting: TypeAlias = Literal["raw", "log", "ppmi"]
+Distance: TypeAlias = Literal["flat", "linear", "harmonic"]
 
 
 @dataclass(frozen=True)
@@ -38,10 +39,18 @@ class Settings:
     minn: int = 0
     maxn: int = 0
     buckets: int | None = None
+    # GloVe and SVD
+    distance: Distance = "flat"
     # GloVe
     x_max: float = 0.0
+    alpha: float = 0.0
     # SVD
     weighting: Weighting = "raw"
+    cap: float | None = None
+    stop_words: str | None = None
+    singular_power: float = 1.0
+    smoothing: float = 1.0
+    shift: float = 1.0
 
     def in_use(self) -> dict[str, Any]:
         """The options that the method takes, as a model stores them."""
@@ -50,13 +59,16 @@ class Settings:
 
 _EVERY_METHOD = ("model", "dim", "window", "min_count", "max_vocab", "seed", "senses")
 _PREDICTION = {"loss": "negative", "subwords": "none", "epochs": 5, "sample": 1e-4}
+_GLOVE = {"epochs": 15, "lr": 0.05, "x_max": 10.0, "alpha": 0.75}
+_SVD = {"distance": "flat", "cap": None, "stop_words": None, "singular_power": 0.5}
 
 # A choice brings further options with it, and may change the defaults of earlier ones.
 _DEFAULTS: dict[tuple[str, str], dict[str, Any]] = {
     ("model", "skipgram"): _PREDICTION | {"lr": 0.05, "matrix": "centered"},
     ("model", "cbow"): _PREDICTION | {"lr": 0.05, "matrix": "centered", "combine": "mean"},
-    ("model", "glove"): {"window": 15, "epochs": 15, "lr": 0.05, "x_max": 10.0, "matrix": "sum"},
-    ("model", "svd"): {"weighting": "ppmi"},
+    ("model", "glove"): _GLOVE | {"window": 15, "distance": "harmonic", "matrix": "sum"},
+    ("model", "svd"): _SVD | {"weighting": "ppmi"},
+    ("weighting", "ppmi"): {"smoothing": 0.75, "shift": 1.0},
     ("loss", "negative"): {"neg": 5, "noise_power": 0.75},
     ("loss", "hierarchical"): {"matrix": "input"},
     ("subwords", "char"): {"minn": 1, "maxn": 4, "buckets": None},
@@ -79,6 +91,11 @@ _RANGES: dict[str, tuple[float, float]] = {
     "maxn": (1, 32),
     "buckets": (1, 2**30),
     "x_max": (1e-30, 1e38),
+    "alpha": (0, 4),
+    "cap": (1e-3, 1e38),
+    "singular_power": (0, 1),
+    "smoothing": (0, 1),
+    "shift": (1e-3, 1e6),
 }
 
 
