@@ -1,0 +1,1 @@
+"""Turning raw text into a corpus."""
