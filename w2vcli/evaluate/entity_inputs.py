@@ -16,9 +16,9 @@ from w2vcli.evaluate.window_network import Examples
 EDGE, SPACE = "", " "
 _NEIGHBOURS = 2
 _LONGEST_PIECE = 12
-_TITLES = frozenset(
-    "mr mrs ms miss dr prof professor sir lady lord president senator governor king queen prince "
-    "saint st captain general rev 씨 님 군 양 감독 교수 대표 회장 의원 대통령 선수 배우".split()
+_TITLE = re.compile(
+    r"(mrs?|ms|miss|dr|prof|professor|sir|lady|lord|president|senator|governor|king|queen|prince"
+    r"|saint|st|captain|general|rev|씨|님|군|양|감독|교수|대표|회장|의원|대통령|선수|배우)\.?"
 )
 
 Key = TypeVar("Key", bound=Hashable)
@@ -110,7 +110,7 @@ def _traits(word: str) -> tuple[Hashable, ...]:
     lower = word.lower()
     shape = re.sub(r"(.)\1+", r"\1", "".join(map(_shape, word)))
     affixes = (affix for size in (1, 2, 3) for affix in (lower[:size], lower[-size:]))
-    return (lower, shape, lower.rstrip(".") in _TITLES, *affixes)
+    return (lower, shape, bool(_TITLE.fullmatch(lower)), *affixes)
 
 
 def _shape(character: str) -> str:

@@ -1,0 +1,63 @@
+"""Splitting a single vector into the few directions that it is a sum of (Arora et al., 2018)."""
+
+from functools import cached_property
+
+import numpy as np
+
+from w2vcli.errors import W2VError
+from w2vcli.model import Floats, Model
+from w2vcli.query.senses import Meaning, trained_senses
+from w2vcli.search.ranking import unit
+from w2vcli.text.senses import plain_words
+
+_WORDS = 30_000
+_WORDS_AN_ATOM = 30
+_MOST_DIRECTIONS = 5
+# A direction that explains less of the vector's squared length than this is noise.
+_MIN_GAIN = 0.04
+
+
+class Splitter:
+    """Learns its dictionary of directions once, when a word first needs it."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._common = model.vectors[: min(_WORDS, plain_words(model.vocab, model.vectors))]
+
+    def split(self, word: str) -> list[Meaning]:
+        """The word's trained senses if it has any, and else its directions, strongest first."""
+        from scipy.optimize import nnls
+
+        if senses := trained_senses(self._model, word):
+            return senses
+        vector = unit(self._model[word])
+        if not vector.any():
+            raise W2VError(f"the vector of '{word}' is all zeros, so it has no directions")
+        mean, atoms = self._dictionary
+        target = rest = unit(vector - mean)
+        chosen: list[int] = []
+        weights = np.ones(0)
+        # Orthogonal matching pursuit, less the negative weights, which would name no meaning.
+        while len(chosen) < _MOST_DIRECTIONS:
+            trial = [*chosen, int((atoms @ rest).argmax())]
+            trial_weights, miss = nnls(atoms[trial].T, target)
+            if rest @ rest - miss**2 < _MIN_GAIN:
+                break
+            chosen, weights = trial, trial_weights
+            rest = target - weights @ atoms[chosen]
+        if not chosen:
+            return [Meaning(word, vector, 1.0)]
+        return [
+            Meaning(f"{word} ({number})", atoms[chosen[at]] + mean, weights[at] / weights.sum())
+            for number, at in enumerate(np.argsort(-weights)[: np.count_nonzero(weights)], 1)
+        ]
+
+    @cached_property
+    def _dictionary(self) -> tuple[Floats, Floats]:
+        from sklearn.cluster import KMeans
+
+        vectors = unit(self._common)
+        mean = vectors.mean(axis=0)
+        size = max(len(vectors) // _WORDS_AN_ATOM, 1)
+        clusters = KMeans(size, init="random", n_init=1, max_iter=10, random_state=0)
+        return mean, unit(clusters.fit(unit(vectors - mean)).cluster_centers_)

@@ -1,0 +1,72 @@
+"""Sense rows, `bank#1` and `bank#2`, which follow all the plain words of a model.
+
+A name proves nothing, since a corpus may hold the token `c#1`. A row is a sense only if the plain
+word's vector is a weighted mean of it and its fellows. Every format keeps that, so a word-level
+file knows its senses and their shares with no table beside it.
+"""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from itertools import count, takewhile
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from w2vcli.vocab import Vocab
+
+# Wide enough for a file that another tool has rounded to four digits.
+_TOLERANCE = 2e-3
+_SENSE_NAME = re.compile(r"(.+)#\d+", re.DOTALL)
+# A word of this frequency counts half as much as a rare one (Arora, Liang and Ma, 2017).
+_HALVING_FREQUENCY = 1e-3
+
+TAPER = np.linspace(1, 0, 10, endpoint=False, dtype=np.float32)
+"""How much a word counts in a context, by its distance."""
+
+
+class Sense(NamedTuple):
+    row: int
+    share: float
+
+
+def word_weights(frequencies: NDArray[np.float64]) -> NDArray[np.float32]:
+    """How much a word counts in a context: the commonest say nothing of the topic."""
+    return (_HALVING_FREQUENCY / (_HALVING_FREQUENCY + frequencies)).astype(np.float32)
+
+
+def sense_names(word: str) -> Iterator[str]:
+    return (f"{word}#{number}" for number in count(1))
+
+
+def senses_of(vocab: Vocab, vectors: NDArray[np.float32], row: int) -> list[Sense]:
+    """The senses of the word in `row`, each with its share of the word's occurrences."""
+    named = map(vocab.row, sense_names(vocab.word(row)))
+    rows = [row for row in takewhile(lambda row: row is not None, named) if row is not None]
+    if len(rows) < 2:
+        return []
+    word, candidates = vectors[row].astype(np.float64), vectors[rows].astype(np.float64)
+    shares = np.linalg.lstsq(candidates.T, word)[0]
+    parts = shares > _TOLERANCE
+    miss = np.linalg.norm(word - shares[parts] @ candidates[parts])
+    if parts.sum() < 2 or miss > _TOLERANCE * np.linalg.norm(word):
+        return []
+    total = shares[parts].sum()
+    return [Sense(rows[at], float(shares[at] / total)) for at in np.flatnonzero(parts)]
+
+
+def plain_words(vocab: Vocab, vectors: NDArray[np.float32]) -> int:
+    """How many rows come before the senses: all of them, in most models."""
+
+    def is_sense(row: int) -> bool:
+        name = _SENSE_NAME.fullmatch(vocab.word(row))
+        word = vocab.row(name[1]) if name else None
+        return word is not None and any(row == s.row for s in senses_of(vocab, vectors, word))
+
+    first = end = len(vocab)
+    if not end or not is_sense(end - 1):
+        return end
+    while first and "#" in vocab.word(first - 1):
+        first -= 1
+    return bisect_left(range(end), True, first, key=is_sense)
