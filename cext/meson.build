@@ -8,6 +8,7 @@ modules = [
 
 # Built once for each instruction set; w2vcli.native.load_kernel picks a build at run time.
 kernels = [
+  'contexts',
   'topk',
 ]
 
