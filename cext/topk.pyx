@@ -1,8 +1,13 @@
-"""Keep each query's best candidates, given the dot products of its terms with a block of rows."""
+"""Exact search, a block of rows at a time: measure the rows, then keep each query's best."""
 
+from libc.math cimport sqrt, sqrtf
 from libc.stdint cimport int64_t
 
-from simd cimport LANES, load, splat, store, vec
+from simd cimport LANES, load, prefetch_row, splat, store, vec
+
+
+cdef extern from "tiles.h" nogil:
+    void store_four_sums(float* target, const vec* four)
 
 
 cdef extern from * nogil:
@@ -23,8 +28,75 @@ cdef enum:
     # Candidates are scored a strip at a time, in registers.
     VECTORS = 8
     STRIP = VECTORS * LANES
+    PREFETCH_FLOATS = 2048
 
 COLUMN_MULTIPLE = STRIP
+
+
+def measure(
+    const float[:, :] block, const float[:, ::1] vectors, float[:, ::1] dots, float[::1] scales
+):
+    """Fill in `dots[vector, row]`, and `scales[row]`: 1 over the row's length, or 0 if it has none.
+
+    The block is read from memory once. Its rows may be padded, but not strided within.
+    """
+    cdef int64_t rows = block.shape[0], dim = block.shape[1], group, first, count, vector, i
+    cdef int64_t ahead = PREFETCH_FLOATS // dim + 4
+    cdef const float* four[4]
+    cdef const float* others[4]
+    cdef float sums[4]
+    cdef float fresh[LANES]
+    for i in range(LANES):
+        fresh[i] = i >= LANES - dim % LANES
+    with nogil:
+        for group in range((rows + 3) // 4):
+            first = 4 * group
+            count = min(4, rows - first)
+            for i in range(4):
+                four[i] = &block[min(first + i, rows - 1), 0]
+                prefetch_row(&block[min(first + i + ahead, rows - 1), 0], dim)
+            four_dots(four, four, dim, fresh, sums)
+            for i in range(count):
+                scales[first + i] = sums[i]
+            for vector in range(vectors.shape[0]):
+                others[0] = others[1] = others[2] = others[3] = &vectors[vector, 0]
+                four_dots(four, others, dim, fresh, sums)
+                for i in range(count):
+                    dots[vector, first + i] = sums[i]
+        for i in range(rows):
+            scales[i] = 1 / sqrtf(scales[i])
+        for i in range(rows):
+            if not 1e-15 < scales[i] < 1e15:
+                scales[i] = extreme_scale(&block[i, 0], dim)
+
+
+cdef inline void four_dots(
+    const float** left, const float** right, int64_t dim, const float* fresh, float* dots
+) noexcept nogil:
+    """A last load overlaps the one before it, and `fresh` is 1 in the lanes that are new."""
+    cdef vec sums[4]
+    cdef int64_t step, i
+    if dim < LANES:
+        for i in range(4):
+            dots[i] = 0
+            for step in range(dim):
+                dots[i] += left[i][step] * right[i][step]
+        return
+    for i in range(4):
+        sums[i] = load(fresh) * load(left[i] + dim - LANES) * load(right[i] + dim - LANES)
+    for step in range(dim // LANES):
+        for i in range(4):
+            sums[i] += load(left[i] + step * LANES) * load(right[i] + step * LANES)
+    store_four_sums(dots, sums)
+
+
+cdef float extreme_scale(const float* row, int64_t dim) noexcept nogil:
+    """Squares leave the range of float32 long before the vectors do."""
+    cdef double total = 0
+    cdef int64_t i
+    for i in range(dim):
+        total += <double>row[i] * row[i]
+    return 1 / sqrt(total) if total > 1e-74 else 0
 
 
 def keep_best(

@@ -1,5 +1,6 @@
 """The one model type that every trainer returns and every reader yields."""
 
+import math
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ from w2vcli.errors import UsageError, W2VError
 from w2vcli.search.expressions import Term, parse_expression, split_words
 from w2vcli.search.ranking import Combinations, rank, unit
 from w2vcli.search.spelling import Speller, UnknownWordError
+from w2vcli.text.senses import plain_words
 from w2vcli.text.subwords import NgramTable
 from w2vcli.vocab import Vocab
 
@@ -63,6 +65,8 @@ class Model:
     """Present in full models only."""
     settings: dict[str, Any] = field(default_factory=dict)
     """How the model was trained, as JSON values under the option names: `model`, `lowercase`..."""
+    _found: dict[str, int] = field(default_factory=dict, init=False)
+    """A loop meets the same words again, and a dict of all words would slow a single query."""
 
     def __repr__(self) -> str:
         return f"<Model: {len(self):,} words, {self.dim} dimensions>"
@@ -79,14 +83,16 @@ class Model:
 
     def __getitem__(self, words: str | Iterable[str]) -> Floats:
         """A copy of a word's vector, or a matrix for several words."""
-        if not isinstance(words, str):
-            return np.array([self[word] for word in words], np.float32).reshape(-1, self.dim)
-        if (row := self.find(words)) is not None:
-            return np.array(self.vectors[row])
-        (vector,) = self.compose([words])
-        if not vector.any():
-            raise self.unknown(words)
-        return np.array(vector)
+        if isinstance(words, str):
+            row = self.find(words)
+            vector: Floats = self._unseen([words])[0] if row is None else self.vectors[row]
+            return vector.copy()
+        words = list(words)
+        rows = list(map(self.find, words))
+        vectors = self.vectors[[row or 0 for row in rows]]
+        if unseen := [at for at, row in enumerate(rows) if row is None]:
+            vectors[unseen] = self._unseen([words[at] for at in unseen])
+        return vectors
 
     @property
     def words(self) -> list[str]:
@@ -101,10 +107,18 @@ class Model:
         """Whether words outside the vocabulary get vectors too."""
         return self._ngrams is not None
 
+    def candidates(self, limit: int | None = None) -> Floats:
+        """The rows that may be answers. Senses are not, or `king#1` would be next to `king`."""
+        return self.vectors[: self._plain_words][:limit]
+
     def find(self, word: str) -> int | None:
         """The row of `word`, in any Unicode normal form, and in any case if training folded it."""
+        if (row := self._found.get(word)) is not None:
+            return row
         row = self.vocab.find(word)
-        if row is None and self.settings.get("lowercase"):
+        if row is not None:
+            self._found[word] = row
+        elif self.settings.get("lowercase"):
             return self.vocab.find(word.lower())
         return row
 
@@ -134,10 +148,11 @@ class Model:
         return split_words(sentence, self.__contains__)
 
     def similarity(self, first: Query, second: Query, *, metric: Metric = "cosine") -> float:
+        """The cosine, which is 0 beside a zero vector, or the dot product."""
         _check_scoring(metric, "add")
-        pair = np.array([_total(self._operands(query), metric) for query in (first, second)])
-        a, b = (unit(pair) if metric == "cosine" else pair).astype(np.float64)
-        return float(a @ b)
+        a, b = self._direction(first, metric), self._direction(second, metric)
+        scale = math.sqrt(a.dot(a) * b.dot(b)) if metric == "cosine" else 1
+        return float(a.dot(b)) / scale if scale else 0.0
 
     def odd_one_out(self, words: Sequence[str]) -> Neighbour:
         """The word farthest from the mean direction of all, with its cosine to that mean."""
@@ -174,7 +189,7 @@ class Model:
             raise UsageError(f"k and limit must be at least 1, not {k} and {limit}")
         if isinstance(queries, str):
             raise UsageError("neighbours_batch takes a list of queries; for one, use neighbours")
-        candidates = self.vectors[:limit]
+        candidates = self.candidates(limit)
         k = min(k, len(candidates))
         word = self.vocab.word
         answers: list[list[Neighbour]] = []
@@ -202,10 +217,27 @@ class Model:
         return self.weights.ngrams if usable and self.weights else None
 
     @cached_property
+    def _plain_words(self) -> int:
+        return plain_words(self.vocab, self.vectors)
+
+    @cached_property
     def _speller(self) -> Speller:
         return Speller(self.vocab)
 
+    def _unseen(self, words: Sequence[str]) -> Floats:
+        vectors = self.compose(words)
+        for at in np.flatnonzero(~vectors.any(axis=1)):
+            raise self.unknown(words[at])
+        return vectors
+
+    def _direction(self, query: Query, metric: Metric) -> NDArray[np.float64]:
+        row = self.find(query) if isinstance(query, str) else None
+        vector = _total(self._operands(query), metric) if row is None else self.vectors[row]
+        return vector.astype(np.float64)
+
     def _operands(self, query: Query) -> _Operands:
+        if isinstance(query, str) and (row := self.find(query)) is not None:
+            return _Operands(self.vectors[row : row + 1], [1], {row})
         if isinstance(query, np.ndarray):
             if query.shape != (self.dim,) or not np.isfinite(query).all():
                 raise UsageError(f"a query vector must hold {self.dim} finite numbers")
@@ -231,6 +263,9 @@ def _check_scoring(metric: str, method: str) -> None:
 
 
 def _total(query: _Operands, metric: Metric) -> Floats:
+    """Words weigh alike under the cosine; a lone word's length is left for the caller to remove."""
+    if query.signs == [1]:
+        return np.asarray(query.vectors[0])
     vectors = unit(query.vectors) if metric == "cosine" else query.vectors
     total: Floats = np.array(query.signs, np.float32) @ vectors
     return total

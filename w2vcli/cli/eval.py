@@ -61,7 +61,8 @@ def command(
     quiet: options.Quiet = False,
 ) -> None:
     """Score vectors on analogies, word pairs and named entities."""
-    from w2vcli.evaluate.lexicon import Lexicon
+    from w2vcli.evaluate.lexicon import DEFAULT_LIMIT, Lexicon
+    from w2vcli.evaluate.pairs import PairSet
     from w2vcli.evaluate.scoring import score_set
     from w2vcli.evaluate.sets import read_set
     from w2vcli.evaluate.tagged import TaggedSet
@@ -83,7 +84,10 @@ def command(
             from w2vcli.evaluate.suite import fetch_suite
 
             read += map(read_set, fetch_suite(suite))
-        lexicons = [Lexicon(load(path, limit=limit), limit, subwords=subwords) for path in sources]
+        # A model's senses are its last rows; no other set looks past the limit.
+        whole = any(isinstance(items, PairSet) and items.in_context for items in read)
+        models = [load(path, limit=None if whole else limit or DEFAULT_LIMIT) for path in sources]
+        lexicons = [Lexicon(model, limit, subwords=subwords) for model in models]
         scored: list[tuple[str, Result]] = []
         for items in read:
             results = score_set(items, lexicons, method=method, train=lessons, progress=progress)

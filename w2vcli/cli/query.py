@@ -67,7 +67,7 @@ def command(
 
     console.show_notes(quiet)
     # A model's tree and its senses need the rows beyond the limit.
-    model = load(vectors, limit=None if predict or sentence is not None else limit)
+    model = load(vectors, limit=None if predict or senses or sentence is not None else limit)
     interactive = not queries and sys.stdin.isatty() and sys.stdout.isatty()
     errors = _Errors(interactive, limit if len(model) == limit else None)
     asker = Asker(model, errors.report, k, metric, method, limit)
@@ -88,9 +88,15 @@ def command(
 
         ask = partial(asker.predictions, Predictor(model))
     elif sentence is not None:
-        ask = partial(asker.senses_in, _as_utf8(sentence))
+        from w2vcli.query.senses import SenseChooser
+
+        chooser = SenseChooser(model)
+        chooser.require_senses()
+        ask = partial(asker.senses_in, chooser, _as_utf8(sentence))
     elif senses:
-        ask, columns = asker.directions, [_QUERY, Column("sense", "d"), _WORD, _SCORE]
+        from w2vcli.query.directions import Splitter
+
+        ask = partial(asker.senses, Splitter(model))
 
     for batch in _batches(texts, asker, interactive, encoding):
         _print(columns, ask(batch), as_json)

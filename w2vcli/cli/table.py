@@ -3,11 +3,13 @@
 import json
 import re
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 from w2vcli.cli.console import printable
 
+_LINES_A_WRITE = 256
 # These would break a row apart, or drive the terminal at the end of a pipeline.
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f]")
 _RAW_IN_JSON = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
@@ -40,16 +42,19 @@ def print_rows(
     if sys.stdout.isatty():
         _draw(columns, cells, title)
     else:
-        sys.stdout.writelines("\t".join(row) + "\n" for row in cells)
-    sys.stdout.flush()
+        _write(map("\t".join, cells))
 
 
 def print_json(records: Iterable[Mapping[str, Any]]) -> None:
     """Print and flush one line a record. Values may be NumPy's."""
     encode = json.JSONEncoder(ensure_ascii=False, default=lambda value: value.tolist()).encode
-    for record in records:
-        line = _RAW_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", encode(record))
-        sys.stdout.write(line + "\n")
+    _write(_RAW_IN_JSON.sub(lambda m: f"\\u{ord(m[0]):04x}", encode(record)) for record in records)
+
+
+def _write(lines: Iterator[str]) -> None:
+    """Many lines a call, since under PYTHONUNBUFFERED each call is a system call."""
+    while some := list(islice(lines, _LINES_A_WRITE)):
+        sys.stdout.write("\n".join(some) + "\n")
     sys.stdout.flush()
 
 

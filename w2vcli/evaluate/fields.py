@@ -7,6 +7,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple, TypeVar
 
+from w2vcli.errors import UsageError, W2VError
+from w2vcli.files import StrPath, input_name, open_input
+
+_MAX_BYTES = 1 << 28
 # In order of preference; None is any white space.
 _SEPARATORS = ("\t", ";", ",", None)
 _SAMPLE_LINES = 200
@@ -45,10 +49,29 @@ def number(text: str) -> float | None:
     return float(text.replace(",", ".").replace("−", "-")) if _NUMBER.fullmatch(text) else None
 
 
-def read_table(lines: Sequence[str]) -> Table:
+def read_lines(path: StrPath, encoding: str) -> list[str]:
+    with open_input(path) as file:
+        data = file.read(_MAX_BYTES + 1)
+    if len(data) > _MAX_BYTES:
+        raise W2VError(f"{input_name(path)}: a set may hold at most 256 MiB; is this the vectors?")
+    try:
+        text = data.decode(encoding)
+    except LookupError as error:
+        raise UsageError(f"--encoding: {encoding!r} is not a text encoding") from error
+    except UnicodeDecodeError as error:
+        line = len((data[: error.start] + b".").splitlines())
+        raise W2VError(
+            f"{input_name(path)}, line {line}: not valid {encoding}; "
+            "name the file's encoding with --encoding, such as cp949 or utf-16"
+        ) from error
+    # Files joined with `cat` keep a byte order mark at the start of each part.
+    return re.split("\r\n|\r|\n", text.replace("\ufeff", ""))
+
+
+def read_table(lines: Sequence[str], min_width: int = 3) -> Table:
     content = list(_content(lines))
     sample = [text for _, text, _ in _sample(content)]
-    fits = [_fit(sample, separator) for separator in _SEPARATORS]
+    fits = [_fit(sample, separator, min_width) for separator in _SEPARATORS]
     # White space fits whatever tabs fit, so it must win by more than a few stray lines.
     best = max(rows for rows, _ in fits)
     separator, width = next(
@@ -81,12 +104,13 @@ def _content(lines: Sequence[str]) -> Iterator[tuple[int, str, str]]:
             yield line, text, section
 
 
-def _fit(sample: list[str], separator: str | None) -> tuple[int, int]:
+def _fit(sample: list[str], separator: str | None, min_width: int) -> tuple[int, int]:
     """How many lines `separator` cuts into the same number of fields, and that number."""
     if separator == ",":
         sample = list(filter(_NOT_A_DECIMAL_COMMA.search, sample))
     widths = Counter(len(_split(text, separator)) for text in sample if (separator or "") in text)
-    rows, width = max(((n, -width) for width, n in widths.items() if width > 2), default=(0, 0))
+    wide_enough = ((n, -width) for width, n in widths.items() if width >= min_width)
+    rows, width = max(wide_enough, default=(0, 0))
     return rows, -width
 
 

@@ -31,8 +31,8 @@ class Lexicon:
 
     def __init__(self, model: Model, limit: int | None = None, *, subwords: bool = True) -> None:
         self.model = model
-        self.limit = limit
-        self.matrix = model.vectors[: limit or DEFAULT_LIMIT]
+        self.matrix = model.candidates(limit or DEFAULT_LIMIT)
+        # A limit is there to fix which items count, and subwords would bring the others back.
         self._composes = subwords and limit is None and model.has_subwords
         self._folded = list(map(fold, model.words[: len(self.matrix)]))
         self._rows = dict(zip(reversed(self._folded), range(len(self.matrix))[::-1], strict=True))
@@ -52,8 +52,5 @@ class Lexicon:
         if self._composes:
             outside = np.flatnonzero(~known)
             vectors[outside] = self.model.compose([words[i] for i in outside])
-            for i in outside:
-                if (row := self.model.find(words[i])) is not None:
-                    vectors[i] = self.model.vectors[row]
             known[outside] = vectors[outside].any(axis=1)
         return Found(rows, vectors, known)

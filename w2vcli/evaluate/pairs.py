@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 
 from w2vcli.evaluate.lexicon import Lexicon
 from w2vcli.evaluate.results import Doubles, Mask, Outcomes, Result, resample_counts
-from w2vcli.search.ranking import unit
+from w2vcli.query.senses import SenseChooser
 
 
 class Pair(NamedTuple):
     words: tuple[str, str]
     rating: float
-    contexts: tuple[str, str] | None = None
+    contexts: tuple[str, ...] = ()
     """The text around each word, with the word itself between <b> and </b>."""
 
 
@@ -25,6 +25,10 @@ class PairSet:
     pairs: list[Pair]
     sections: list[str]
     """The section of each pair."""
+
+    @property
+    def in_context(self) -> bool:
+        return bool(self.pairs[0].contexts)
 
     def score(self, lexicons: Sequence[Lexicon]) -> list[Result]:
         ratings = np.array([pair.rating for pair in self.pairs])
@@ -38,13 +42,19 @@ class PairSet:
             spearman = _Spearman(ratings[chosen], cosines[:, chosen])
             return np.hstack(list(map(spearman, resample_counts(int(chosen.sum())))))
 
-        kind = "pairs-in-context" if self.pairs[0].contexts else "pairs"
+        kind = "pairs-in-context" if self.in_context else "pairs"
         return Outcomes(covered, score, resample).summarise(self.name, kind, self.sections)
 
     def _cosines(self, lexicon: Lexicon) -> tuple[Mask, Doubles]:
         found = lexicon.look_up([word for pair in self.pairs for word in pair.words])
-        vectors = unit(found.vectors)
-        cosines = np.einsum("ij,ij->i", vectors[::2], vectors[1::2], dtype=np.float64)
+        vectors = found.vectors
+        if self.in_context:
+            texts = [text for pair in self.pairs for text in pair.contexts]
+            vectors = SenseChooser(lexicon.model).in_contexts(vectors, found.rows, texts)
+        # In this form a word's cosine with itself is exactly 1, so rounding breaks no ties.
+        a, b = vectors[::2].astype(np.float64), vectors[1::2].astype(np.float64)
+        lengths = np.sqrt(np.vecdot(a, a) * np.vecdot(b, b))
+        cosines = np.vecdot(a, b) / np.where(lengths, lengths, 1)
         return found.known[::2] & found.known[1::2], cosines
 
 

@@ -6,30 +6,29 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeAlias, TypeVar
 
-from w2vcli.errors import UsageError, W2VError
+from w2vcli.errors import W2VError
 from w2vcli.evaluate.analogies import AnalogySet
-from w2vcli.evaluate.fields import Row, Table, number, read_table
+from w2vcli.evaluate.fields import Row, Table, number, read_lines, read_table
 from w2vcli.evaluate.pairs import Pair, PairSet
 from w2vcli.evaluate.tagged import TaggedSet, looks_tagged, parse_tagged
-from w2vcli.files import StrPath, input_name, open_input
+from w2vcli.files import StrPath, input_name
 
 EvalSet: TypeAlias = AnalogySet | PairSet | TaggedSet
 Item = TypeVar("Item")
 
-MAX_SET_BYTES = 1 << 28
 _LINES_REPORTED = 10
 _RATING_HEADING = re.compile("score|sim|mean|rating|average|gold|점수|유사도|평균", re.IGNORECASE)
 _MISSING_VALUE = re.compile(r"n/?a|nan|null|none|inf", re.IGNORECASE)
 _ANALOGY_HEADING = re.compile(r"(word|단어)([ _]?)[1a] \1\2[2b] \1\2[3c] .+", re.IGNORECASE)
 _MARKED_WORD = re.compile("<b>.*</b>")
 
-_log = logging.getLogger("w2vcli")
+_log = logging.getLogger(__name__)
 
 
 def read_set(path: StrPath, encoding: str = "utf-8") -> EvalSet:
     source = input_name(path)
     name = Path(source).name
-    lines = _read_lines(path, encoding)
+    lines = read_lines(path, encoding)
     if looks_tagged(lines):
         return parse_tagged(source, lines)._replace(name=name)
     if sum("<b>" in line for line in lines) * 2 > sum(bool(line.strip()) for line in lines):
@@ -51,25 +50,6 @@ def read_set(path: StrPath, encoding: str = "utf-8") -> EvalSet:
         f"{source}: {'not an evaluation set' if table.rows else 'holds no items'}; a line should "
         "hold four words (an analogy), two words and a rating, or a token and its entity tag"
     )
-
-
-def _read_lines(path: StrPath, encoding: str) -> list[str]:
-    with open_input(path) as file:
-        data = file.read(MAX_SET_BYTES + 1)
-    if len(data) > MAX_SET_BYTES:
-        raise W2VError(f"{input_name(path)}: a set may hold at most 256 MiB; is this the vectors?")
-    try:
-        text = data.decode(encoding)
-    except LookupError as error:
-        raise UsageError(f"--encoding: {encoding!r} is not a text encoding") from error
-    except UnicodeDecodeError as error:
-        line = len((data[: error.start] + b".").splitlines())
-        raise W2VError(
-            f"{input_name(path)}, line {line}: not valid {encoding}; "
-            "name the file's encoding with --encoding, such as cp949 or utf-16"
-        ) from error
-    # Files joined with `cat` keep a byte order mark at the start of each part.
-    return re.split("\r\n|\r|\n", text.replace("\ufeff", ""))
 
 
 def _analogies(source: str, table: Table, columns: list[int]) -> tuple[list[list[str]], list[str]]:

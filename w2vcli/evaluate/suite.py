@@ -85,7 +85,7 @@ def _fetch(file: Download, url: str, folder: Path) -> Path:
 
     target = folder / file.name
     if not target.exists():
-        logging.getLogger("w2vcli").info(f"downloading {file.name} to {folder}")
+        logging.getLogger(__name__).info(f"downloading {file.name} to {folder}")
     remedy = f"fetch {url} elsewhere and save it as {target}"
     try:
         downloader = pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS)

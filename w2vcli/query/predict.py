@@ -32,6 +32,10 @@ class Predictor:
             )
         self._model, self._weights, self._counts = model, model.weights, model.vocab.counts
 
+    def predict(self, words: str | Sequence[str], k: int = 10) -> list[Neighbour]:
+        """The `k` likeliest words around a word, or amid several, with their probabilities."""
+        return self.likeliest(self.hidden([words] if isinstance(words, str) else words)[None], k)[0]
+
     def hidden(self, words: Sequence[str]) -> Floats:
         """The input vectors of `words`, combined as training combines a bag of words."""
         vectors = np.array(list(map(self._input_vector, words)))
@@ -59,6 +63,7 @@ class Predictor:
             scores = np.hstack([zero, zero + scores]) @ self._turns.T
         else:
             scores += self._log_prior
+        scores = scores[:, : len(self._model.candidates())]
         scores -= scores.max(axis=1, keepdims=True)
         chances: Floats = np.exp(scores, out=scores)
         chances /= chances.sum(axis=1, keepdims=True, dtype=np.float64).astype(np.float32)
@@ -93,7 +98,7 @@ class Predictor:
         """A row a word, which marks the turns on its path: all the nodes' 0s, then their 1s."""
         from scipy.sparse import csr_array
 
-        offsets, nodes, turns = huffman.paths(self._counts)
+        offsets, nodes, turns, _ = huffman.paths(self._counts)
         size = len(self._counts)
         columns = nodes + size * turns.astype(np.int64)
         return csr_array((np.ones(len(nodes), np.float32), columns, offsets), (size, 2 * size))

@@ -8,21 +8,23 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 import numpy as np
 
 from w2vcli.errors import W2VError
-from w2vcli.model import Floats, Method, Metric, Model, Neighbour
+from w2vcli.model import Method, Metric, Model, Neighbour
+from w2vcli.query.senses import Meaning, SenseChooser, neighbours_of
 from w2vcli.search.expressions import Term
 
 if TYPE_CHECKING:
+    from w2vcli.query.directions import Splitter
     from w2vcli.query.predict import Predictor
 
 Prepared = TypeVar("Prepared")
 
 _UNSEEN_WORDS_NAMED = 5
 
-_log = logging.getLogger("w2vcli")
+_log = logging.getLogger(__name__)
 
 
 class Answer(NamedTuple):
-    rows: list[tuple[Any, ...]]
+    rows: Sequence[tuple[Any, ...]]
     title: str | None = None
 
 
@@ -41,7 +43,13 @@ class Asker:
         """Rows of query, word and score."""
         parsed = list(self._prepare(queries, self._terms))
         self._note_unusual([term.word for _, terms in parsed for term in terms])
-        found = self._search([terms for _, terms in parsed])
+        found = self.model.neighbours_batch(
+            [terms for _, terms in parsed],
+            self.k,
+            metric=self.metric,
+            method=self.method,
+            limit=self.limit,
+        )
         return [_ranked(query, words) for (query, _), words in zip(parsed, found, strict=True)]
 
     def pairs(self, queries: Sequence[str]) -> list[Answer]:
@@ -51,7 +59,7 @@ class Asker:
             rows.append((a[0], b[0], self.model.similarity(a[1], b[1], metric=self.metric)))
             words += [term.word for term in a[1] + b[1]]
         self._note_unusual(words)
-        return [Answer(list(rows))] if rows else []
+        return [Answer(rows)] if rows else []
 
     def odd_ones_out(self, queries: Sequence[str]) -> list[Answer]:
         """Rows of query, the word that fits least, and its cosine to the mean of all."""
@@ -60,7 +68,7 @@ class Asker:
             rows.append((query.replace("\t", " "), *self.model.odd_one_out(words)))
             seen += words
         self._note_unusual(seen)
-        return [Answer(list(rows))] if rows else []
+        return [Answer(rows)] if rows else []
 
     def vectors(self, queries: Sequence[str]) -> list[Answer]:
         """Rows of query and the mean vector of its words, less those that are unknown."""
@@ -72,7 +80,7 @@ class Asker:
                 rows.append((query, np.mean(vectors, axis=0, dtype=np.float64).astype(np.float32)))
                 seen += words
         self._note_unusual(seen)
-        return [Answer(list(rows))] if rows else []
+        return [Answer(rows)] if rows else []
 
     def predictions(self, predictor: "Predictor", queries: Sequence[str]) -> list[Answer]:
         """Rows of query, context word and probability."""
@@ -80,6 +88,14 @@ class Asker:
         self._note_unusual([word for query, _ in parsed for word in self.words_of(query)])
         found = predictor.likeliest(np.array([hidden for _, hidden in parsed]), self.k, self.limit)
         return [_ranked(query, words) for (query, _), words in zip(parsed, found, strict=True)]
+
+    def senses_in(self, chooser: SenseChooser, sentence: str, words: Sequence[str]) -> list[Answer]:
+        """Rows of the sense that `sentence` uses, a neighbour of that sense, and its score."""
+        return self._meanings(words, lambda word: [chooser.choose(word, sentence)])
+
+    def senses(self, splitter: "Splitter", words: Sequence[str]) -> list[Answer]:
+        """Rows of each sense or direction of a word, a neighbour of it, and its score."""
+        return self._meanings(words, splitter.split)
 
     def words_of(self, query: str) -> list[str]:
         """A key may hold spaces, so the whole query is tried first, and tabs outrank spaces."""
@@ -89,10 +105,16 @@ class Asker:
         words = [w for p in parts for w in ([p] if p in self.model else self.model.split(p))]
         return words or [query]
 
-    def _search(self, queries: Sequence[Sequence[Term] | Floats]) -> list[list[Neighbour]]:
-        return self.model.neighbours_batch(
-            queries, self.k, metric=self.metric, method=self.method, limit=self.limit
-        )
+    def _meanings(self, words: Sequence[str], find: Callable[[str], list[Meaning]]) -> list[Answer]:
+        answers = []
+        for word, meanings in self._prepare(words, find):
+            self._note_unusual([word])
+            found = neighbours_of(
+                self.model, word, meanings, self.k, metric=self.metric, limit=self.limit
+            )
+            for (name, _, share), near in zip(meanings, found, strict=True):
+                answers.append(_ranked(name, near)._replace(title=f"{name}: {share:.0%}"))
+        return answers
 
     def _prepare(
         self, queries: Sequence[str], prepare: Callable[[str], Prepared]
