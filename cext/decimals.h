@@ -9,9 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* print_float may write this many bytes, though it keeps at most 16. */
-#define PRINT_ROOM 32
-
+/* print_float keeps at most 15 bytes, as in -0.000123456789, but may write this many. */
+#define PRINT_ROOM 20
 #define MAX_POWER 48
 
 static const double POWERS_OF_TEN[2 * MAX_POWER + 1] = {
@@ -133,9 +132,9 @@ static int reads_back(int64_t digits, int exponent, float value)
 }
 
 /* The decimal digits x 10^exponent nearest to a positive `value`, among the shortest that read
- * back as it. The exponent is chosen so that one to ten integers read back; a multiple of ten
+ * back as it. The exponent is first chosen so that one to ten integers read back; a multiple of ten
  * among them is then the only one, and the shortest. */
-static inline int64_t shortest_digits(float value, int *exponent)
+static inline uint32_t shortest_digits(float value, int *exponent)
 {
     uint32_t bits;
     memcpy(&bits, &value, 4);
@@ -149,47 +148,29 @@ static inline int64_t shortest_digits(float value, int *exponent)
     memcpy(&above, &half_step_bits, 8);
     above *= scale;
     double below = lopsided ? above / 2 : above, doubt = 1e-6;
-    int64_t low = (int64_t)(middle - below + doubt) + 1, high = (int64_t)(middle + above - doubt);
+    int32_t low = (int32_t)(middle - below + doubt) + 1, high = (int32_t)(middle + above - doubt);
     if (low - 1 > middle - below - doubt)
         low -= reads_back(low - 1, *exponent, value);
     if (high + 1 < middle + above + doubt)
         high += reads_back(high + 1, *exponent, value);
 
-    int64_t nearest = (int64_t)(middle + 0x1p52 - 0x1p52), shorter = (uint32_t)high / 10 * 10;
+    int32_t nearest = (int32_t)(middle + 0x1p52 - 0x1p52), tens = (uint32_t)high / 10;
     nearest += nearest < low;
-    return nearest + ((shorter - nearest) & -(int64_t)(shorter >= low));
+    /* Either way is as likely, so a branch here would cost more than all the rest. */
+    int shorter = 10 * tens >= low;
+    uint32_t digits = nearest + ((tens - nearest) & -shorter);
+    for (*exponent += shorter; digits % 10 == 0; digits /= 10)
+        ++*exponent;
+    return digits;
 }
 
-/* The eight digits of `number` as byte values, the first in the lowest byte. */
-static inline uint64_t spread_digits(uint32_t number)
-{
-    uint64_t fours = number / 10000 | (uint64_t)(number % 10000) << 32;
-    uint64_t high = (fours * 10486 >> 20) & 0x0000007F0000007F;
-    uint64_t twos = high | (fours - high * 100) << 16;
-    high = (twos * 103 >> 10) & 0x000F000F000F000F;
-    return high | (twos - high * 10) << 8;
-}
+static char FOUR_DIGITS[10000][4];
 
-/* Print digits / 10^places, whose whole part is known, with one decimal or more but no padding. */
-static inline char *print_decimal(char *out, int64_t digits, int places, uint32_t whole)
+__attribute__((constructor)) static void spell_four_digits(void)
 {
-    if (whole < 10)
-        *out++ = '0' + whole;
-    else {
-        uint64_t spread = spread_digits(whole);
-        int zeros = __builtin_ctzll(spread) >> 3;
-        spread = spread >> 8 * zeros | 0x3030303030303030;
-        memcpy(out, &spread, 8);
-        out += 8 - zeros;
-    }
-    *out++ = '.';
-    uint64_t fraction = digits - whole * (int64_t)power_of_ten(places);
-    fraction *= (int64_t)power_of_ten(16 - places);
-    uint64_t front = spread_digits(fraction / 100000000), back = spread_digits(fraction % 100000000);
-    uint64_t characters[2] = {front | 0x3030303030303030, back | 0x3030303030303030};
-    memcpy(out, characters, 16);
-    uint64_t has_back = -(uint64_t)(back != 0);
-    return out + 8 + (8 & has_back) - (__builtin_clzll(back | (front & ~has_back) | 1) >> 3);
+    for (int number = 0; number < 10000; number++)
+        for (int place = 3, rest = number; place >= 0; place--, rest /= 10)
+            FOUR_DIGITS[number][place] = '0' + rest % 10;
 }
 
 /* Print a finite number in the fewest digits that read back as it, and return the end. */
@@ -198,19 +179,23 @@ static inline char *print_float(char *out, float value)
     *out = '-';
     out += signbit(value) != 0;
     value = fabsf(value);
-    if (value == 0)
-        return print_decimal(out, 0, 0, 0);
-    int exponent;
-    int64_t digits = shortest_digits(value, &exponent);
-    if (value >= 1e-4f && value < 1e6f)
-        return print_decimal(out, digits, -exponent, (uint32_t)value);
-    int places = 0;
-    while (digits >= power_of_ten(places + 1))
-        places++;
-    out = print_decimal(out, digits, places, digits / (int64_t)power_of_ten(places));
-    out -= 2 * (out[-2] == '.' && out[-1] == '0');
-    int power = abs(exponent + places);
-    char suffix[4] = {'e', exponent + places < 0 ? '-' : '+', '0' + power / 10, '0' + power % 10};
-    memcpy(out, suffix, 4);
-    return out + 4;
+    int exponent = 0;
+    uint32_t digits = value ? shortest_digits(value, &exponent) : 0;
+    if (value && (value < 1e-4f || value >= 1e6f)) {
+        int size = sprintf(out + 1, "%u", digits);
+        out[0] = out[1], out[1] = '.';
+        out += size + (size > 1);
+        return out + sprintf(out, "e%+03d", exponent + size - 1);
+    }
+    /* From 1e-4 up, twelve places are enough. */
+    uint32_t whole = (uint32_t)value;
+    uint64_t fraction = digits * (int64_t)power_of_ten(12 + exponent) - whole * 1000000000000;
+    *out = '0' + whole;
+    out += whole < 10 ? 1 : sprintf(out, "%u", whole);
+    *out++ = '.';
+    uint32_t last_eight = fraction % 100000000;
+    memcpy(out, FOUR_DIGITS[fraction / 100000000], 4);
+    memcpy(out + 4, FOUR_DIGITS[last_eight / 10000], 4);
+    memcpy(out + 8, FOUR_DIGITS[last_eight % 10000], 4);
+    return out + (exponent < 0 ? -exponent : 1);
 }

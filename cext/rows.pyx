@@ -4,7 +4,7 @@ Keys are packed as in words.pyx. A scanner stops at the first row that it cannot
 where; putting the fault into words is left to the caller.
 """
 
-from libc.math cimport isfinite
+from libc.math cimport fabsf, isfinite
 from libc.stdint cimport int64_t, uint8_t, uint32_t
 from libc.string cimport memchr, memcpy
 
@@ -50,18 +50,18 @@ cdef bint is_plain_integer(const uint8_t* at, const uint8_t* end) noexcept nogil
     return at == end or is_blank(at[0])
 
 
-cdef inline bint parse_values(
+cdef inline const uint8_t* parse_values(
     const uint8_t* at, const uint8_t* end, float* values, Py_ssize_t dim
 ) noexcept nogil:
-    """Whether the text is exactly `dim` finite numbers, each after a blank."""
+    """Read `dim` finite numbers, each after a blank, and return their end, or NULL."""
     cdef Py_ssize_t column
     for column in range(dim):
         if at == end or not is_blank(at[0]):
-            return False
+            return NULL
         at = parse_float(skip_blanks(at + 1, end), end, values + column)
         if at == NULL or not isfinite(values[column]):
-            return False
-    return at == end
+            return NULL
+    return at
 
 
 cdef const uint8_t* parse_after_odd_key(
@@ -75,7 +75,10 @@ cdef const uint8_t* parse_after_odd_key(
     for _ in range(dim):
         first_value = trim_field(line, key_end)
         key_end = trim_blanks(line, first_value)
-    if not parse_values(key_end, end, values, dim):
+    # A "key" with most of a vector in it is two rows that have lost the line end between them.
+    if dim > 2 and parse_values(skip_field(line, key_end), key_end, values, dim - 1):
+        return NULL
+    if parse_values(key_end, end, values, dim) != end:
         return NULL
     if key_end == line:
         return first_value - 1  # The key is empty, or itself blank.
@@ -114,7 +117,7 @@ def scan_text(
                     break
                 key = skip_blanks(line, end)
                 key_end = skip_field(key, end)
-                if not parse_values(key_end, end, &vectors[row, 0], dim):
+                if parse_values(key_end, end, &vectors[row, 0], dim) != end:
                     key_end = parse_after_odd_key(line, end, &vectors[row, 0], dim)
                     if key_end == NULL:
                         break
@@ -138,6 +141,23 @@ cdef inline bint copy_finite(float* target, const uint8_t* source, Py_ssize_t di
     return not overflow >> 31
 
 
+cdef inline bint starts_inside_key(const float* vector, Py_ssize_t dim) noexcept nogil:
+    """Whether these are the rest of a key that holds a space, and floats read out of step.
+
+    That shows as text, a space, and values far from any that training gives.
+    """
+    cdef const uint8_t* raw = <const uint8_t*>vector
+    cdef Py_ssize_t column, size = 0
+    while size < 4 * dim - 1 and raw[size] > c' ':
+        size += 1
+    if raw[size] != c' ':
+        return False
+    for column in range(dim):
+        if fabsf(vector[column]) > 1e15:
+            return True
+    return size % 4 == 3  # A float whose top byte is a space is about 1e-19.
+
+
 def scan_binary(
     const uint8_t[::1] data, float[:, ::1] vectors, uint8_t[::1] keys, int64_t[::1] offsets
 ):
@@ -149,6 +169,7 @@ def scan_binary(
     cdef const uint8_t* stop = start + data.shape[0]
     cdef const uint8_t* key = start
     cdef const uint8_t* key_end
+    cdef const uint8_t* row_end
     cdef Py_ssize_t row = 0, dim = vectors.shape[1]
     offsets[0] = 0
     with nogil:
@@ -162,23 +183,26 @@ def scan_binary(
                 break
             if not copy_finite(&vectors[row, 0], key_end + 1, dim):
                 break
+            row_end = key_end + 1 + 4 * dim
+            if row_end < stop and row_end[0] != c'\n' and starts_inside_key(&vectors[row, 0], dim):
+                break
             memcpy(&keys[offsets[row]], key, key_end - key)
             offsets[row + 1] = offsets[row] + (key_end - key)
-            key = key_end + 1 + 4 * dim
+            key = row_end
             row += 1
     return row, key - start
 
 
 def room_for_rows(key_bytes, rows, dim):
     """The size of a buffer that `print_rows` cannot overrun."""
-    return key_bytes + rows * (17 * dim + 2) + PRINT_ROOM
+    return key_bytes + rows * (16 * dim + 2) + PRINT_ROOM
 
 
 def print_rows(
     const uint8_t[::1] keys, const int64_t[::1] offsets, const float[:, ::1] vectors,
     bint binary, char separator, uint8_t[::1] buffer,
 ):
-    """Print a line for each finite vector, after its key unless `keys` is None. Returns the size."""
+    """Print each finite vector as a line, after its key if there are keys. Returns the size."""
     cdef char* out = <char*>&buffer[0]
     cdef Py_ssize_t row, column, dim = vectors.shape[1]
     cdef bint keyed = keys is not None

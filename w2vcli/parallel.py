@@ -20,13 +20,16 @@ def map_in_order(
     """Like `Executor.map`, but drawing on `items` only a little ahead of the results."""
     threads = threads or min(usable_cpus(), _DEFAULT_MAX_THREADS)
     pending: deque[Future[Result]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
+    pool = ThreadPoolExecutor(threads)
+    try:
         for item in items:
             pending.append(pool.submit(function, item))
             if len(pending) > 2 * threads:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def row_blocks(rows: int, width: int, cells: int = 1 << 18) -> Iterator[slice]:

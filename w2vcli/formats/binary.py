@@ -1,17 +1,21 @@
 """word2vec's binary format."""
 
+import mmap
+import re
 from typing import BinaryIO
 
 import numpy as np
 
 from w2vcli.formats import keyed
 from w2vcli.formats.source import COPY_AGAIN, HEAD_BYTES, MAX_KEY_BYTES, Source
-from w2vcli.model import Model
+from w2vcli.model import Floats, Model
 from w2vcli.native.rows import scan_binary
+from w2vcli.parallel import map_in_order, row_blocks
 from w2vcli.vocab import PackedWords
 
 # Small enough to stay in the cache between the read and the copy into the matrix.
 _BUFFER_BYTES = 1 << 19
+_REST_OF_KEY = re.compile(rb"[^\0- ]{1,40} ")
 
 
 def read(source: Source, limit: int | None) -> Model:
@@ -23,6 +27,8 @@ def read(source: Source, limit: int | None) -> Model:
     wanted = min(expected, limit or expected)
     possible = wanted if source.size is None else source.size // (4 * dim + 1) + 1
     vectors = source.allocate(min(wanted, possible), dim)
+    if source.size is not None:
+        _claim_pages(vectors)
 
     buffer = memoryview(bytearray(_BUFFER_BYTES + 4 * dim))
     key_bytes = np.empty(len(buffer), np.uint8)
@@ -51,6 +57,15 @@ def write(model: Model, file: BinaryIO) -> None:
     keyed.write_rows(file, model.vocab, model.vectors, binary=True)
 
 
+def _claim_pages(matrix: Floats) -> None:
+    """Getting fresh memory can take longer than filling it, and only that part can use threads."""
+    values = matrix.reshape(-1)[:: mmap.PAGESIZE // matrix.itemsize]
+    for _ in map_in_order(
+        lambda pages: np.copyto(values[pages], 0), row_blocks(len(values), 1, 4096)
+    ):
+        pass
+
+
 def _fault(rest: bytes, done: int, expected: int, dim: int) -> str:
     """Why no row can be read from the start of `rest`."""
     if not rest:
@@ -66,6 +81,11 @@ def _fault(rest: bytes, done: int, expected: int, dim: int) -> str:
     if len(values) < 4 * dim:
         return f"{place}: expected {dim} values, found {len(values) // 4}; {COPY_AGAIN}"
     vector = np.frombuffer(values, np.float32, dim)
+    if np.isfinite(vector).all() or _REST_OF_KEY.match(values):
+        return (
+            f"{place}: expected {dim} values, found {keyed.quote(values)}; either the file is "
+            "damaged, or this key holds a space, which only the text format allows"
+        )
     return (
         f"{place}: expected finite numbers, found {vector[~np.isfinite(vector)][0]}; "
         "the file is damaged, or its training diverged"

@@ -14,7 +14,7 @@ _BYTE_NAMES = {b" ": "a space", b"\n": "a line break", b"\r": "a line break", b"
 _FORBIDDEN = {
     "binary": (b" ", b"\n"),
     "text": (b"\n",),
-    "glove": (b"\n",),
+    "glove": (b"\n", b"\r"),
     "fasttext": (b"\0",),
     "npy": (b"\n", b"\r"),
 }
@@ -50,5 +50,5 @@ def check_keys(format: str, vocab: Vocab) -> None:
         for row, word in enumerate(vocab.words):
             if " " in word or "\t" in word:
                 key = word.encode(errors="surrogateescape")
-                if text.scan(key + b" 0.5\n", dim=1).keys.text != key:
-                    raise refuse(row, "has a blank at one end, or ends in a number")
+                if text.scan(key + b" 0.5 0.5 0.5\n", dim=3).keys.text != key:
+                    raise refuse(row, "has a blank at one end, or numbers among its parts")

@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from w2vcli.formats import binary, fasttext, full_model, text
 from w2vcli.formats.keyed import read_header
-from w2vcli.formats.source import Source
+from w2vcli.formats.source import NOT_VECTORS, Source
 from w2vcli.model import Model
 
 Reader: TypeAlias = Callable[[Source, int | None], Model]
@@ -19,7 +19,7 @@ _CONVERT_PICKLE = (
 _FOREIGN = {
     rb"\x80[\x02-\x05]|ccopy_reg\n|\(?[ci]gensim\.[\w.]+\n": _CONVERT_PICKLE,
     rb"\x93NUMPY": "this is a NumPy matrix, which holds no words; give a file that has both",
-    rb"PK\x03\x04|.{257}ustar[\0 ][0 ]": "this is an archive; unpack it and give the vector file",
+    rb"PK\x03\x04|.{257}ustar(?:  )?\0": "this is an archive; unpack it and give the vector file",
     rb"\xff\xfe.\0|\xfe\xff\0|\d\0[\d ]\0": "this is UTF-16 text; save it as UTF-8",
     rb"version https://git-lfs": "this is a Git LFS pointer, not the file; run git lfs pull",
     # Six small settings, then the codes of a loss and a model.
@@ -27,7 +27,10 @@ _FOREIGN = {
         "this fastText model predates version 11 of its format; give its .vec file instead"
     ),
 }
-_NUMBER_FIELD = re.compile(rb"[ \t][-+]?\d*[.,]?\d+(?:[eE][-+]?\d+)?(?:[ \t]|$)")
+# "nan " is four bytes, so the text of a diverged run would pass for raw floats if it had no vote.
+_NUMBER_FIELD = re.compile(
+    rb"[ \t][-+]?(?:[.,]?\d[.,\d]*(?:e[-+]?\d+)?|nan|inf)(?:[ \t]|$)", re.IGNORECASE
+)
 _CONTROL = re.compile(rb"[\0-\x08\x0e-\x1f]")
 _SAMPLE_LINES = 200
 
@@ -48,10 +51,7 @@ def reader_for(source: Source) -> Reader:
         return binary.read
     if not head.strip():
         raise source.error("the file is empty")
-    raise source.error(
-        "this is not a vector file: expected word2vec text or binary, GloVe text, a fastText "
-        "model or a .w2v model; to make one from a corpus, run w2v train"
-    )
+    raise source.error(NOT_VECTORS)
 
 
 def _is_text(rows: bytes) -> bool:

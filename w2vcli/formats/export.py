@@ -19,7 +19,7 @@ from w2vcli.parallel import row_blocks
 from w2vcli.search.ranking import unit
 from w2vcli.vocab import Vocab
 
-_log = logging.getLogger("w2vcli")
+_log = logging.getLogger(__name__)
 _FULL_FORMATS = ("w2v", "fasttext")
 _EXAMPLES = 5
 # Above this many multiplications a pass, k-means goes by samples.

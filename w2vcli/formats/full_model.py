@@ -21,6 +21,8 @@ VERSION = 1
 MAGIC = re.compile(rb'.{4}\0{4}\{\s*"', re.DOTALL)
 
 _EXTRA = "extra."
+# What JSON of the wrong shape can raise.
+_BAD_INDEX = (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError)
 
 
 def write(model: Model, file: BinaryIO) -> None:
@@ -59,7 +61,7 @@ def read(source: Source, limit: int | None) -> Model:
                 "upgrade w2v"
             )
         model = _assemble(metadata, tensors)
-    except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
+    except _BAD_INDEX as error:
         cause = error if isinstance(error, ValueError) else f"bad or missing entry ({error})"
         raise source.error(f"{cause}; {COPY_AGAIN}") from error
     source.check_shape(*model.vectors.shape)
@@ -103,6 +105,8 @@ def _assemble(metadata: dict[str, str], tensors: dict[str, NDArray[Any]]) -> Mod
         ):
             raise ValueError(f"unknown n-gram scheme {metadata['ngrams']}")
         ngrams = NgramTable(scheme, matrix("ngrams", scheme.buckets))
+    if _EXTRA + "center" in tensors:
+        tensor(_EXTRA + "center", np.float32, dim)
     weights = Weights(
         input=matrix("input", rows) if "input" in tensors else vectors,
         output=matrix("output", rows if len(tensors["output"]) else 0),

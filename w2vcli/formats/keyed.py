@@ -12,7 +12,7 @@ from w2vcli.native import rows as native
 from w2vcli.parallel import map_in_order, row_blocks
 from w2vcli.vocab import PackedWords, Vocab
 
-_log = logging.getLogger("w2vcli")
+_log = logging.getLogger(__name__)
 _HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*(\d{1,30})[ \t]+(\d{1,30})[ \t]*(?:\r*\n|\r|\Z)")
 _QUOTED_BYTES = 60
 

@@ -17,6 +17,10 @@ MAX_ROWS = 2**31 - 1
 MAX_KEY_BYTES = 1 << 16
 HEAD_BYTES = 2 * MAX_KEY_BYTES
 COPY_AGAIN = "the file is cut short or damaged; copy it again"
+NOT_VECTORS = (
+    "this is not a vector file: expected word2vec text or binary, GloVe text, a fastText model or "
+    "a .w2v model; to make one from a corpus, run w2v train"
+)
 
 _PIECE_BYTES = 1 << 20
 

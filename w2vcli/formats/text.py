@@ -3,23 +3,23 @@
 import codecs
 import logging
 import re
-from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain, takewhile
+from statistics import mode
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
 from w2vcli.errors import W2VError
 from w2vcli.formats import keyed
-from w2vcli.formats.source import COPY_AGAIN, MAX_DIM, Source
+from w2vcli.formats.source import COPY_AGAIN, MAX_DIM, NOT_VECTORS, Source
 from w2vcli.model import Floats, Model
 from w2vcli.native.rows import scan_text
 from w2vcli.parallel import map_in_order
 from w2vcli.vocab import PackedWords
 
-_log = logging.getLogger("w2vcli")
+_log = logging.getLogger(__name__)
 _BLOCK_BYTES = 1 << 20
 _MAX_LINE_BYTES = 32 * MAX_DIM
 _SAMPLE_LINES = 25
@@ -43,6 +43,8 @@ def read(source: Source, limit: int | None) -> Model:
     blocks = _whole_lines(source)
     first = next(blocks, b"")
     dim = header.dim if header else _infer_dim(first)
+    if not header and not dim:
+        raise source.error(NOT_VECTORS)
     source.check_shape(header.rows if header else 1, dim)
     if header and limit and limit > header.rows + 1:
         limit = None
@@ -76,10 +78,13 @@ def write(model: Model, file: BinaryIO) -> None:
 
 def write_glove(model: Model, file: BinaryIO) -> None:
     first = model.vocab.word(0)
-    if re.match("[\ufeff\x00-\x1f\udc80-\udcff]", first):
+    sample = slice(_SAMPLE_LINES)
+    lines = bytes(keyed.print_rows(model.vocab.select(sample).packed, model.vectors[sample]))
+    # With no header, the first bytes must tell the format, and the first rows the dimension.
+    if re.match("[\ufeff\x00-\x1f\udc80-\udcff]", first) or _infer_dim(lines) != model.dim:
         raise W2VError(
-            f"a glove file that starts with the key {first!r} would be taken for another kind "
-            "of file; use --format text"
+            f"a glove file that starts with keys such as {first!r} would not read back; "
+            "use --format text"
         )
     keyed.write_rows(file, model.vocab, model.vectors)
 
@@ -142,8 +147,7 @@ def _trailing_values(fields: list[bytes]) -> int:
 def _infer_dim(lines: bytes) -> int:
     """The usual number of values in the first rows, some of whose keys may be odd."""
     rows = filter(None, map(_fields, lines.lstrip().split(b"\n", _SAMPLE_LINES)[:_SAMPLE_LINES]))
-    sizes = Counter(filter(None, map(_trailing_values, rows)))
-    return max(sizes, key=sizes.__getitem__, default=1)
+    return mode([*map(_trailing_values, rows)] or [0])
 
 
 def _fault(line: bytes, dim: int) -> str:
@@ -153,6 +157,8 @@ def _fault(line: bytes, dim: int) -> str:
     found = _trailing_values(fields)
     if found > dim:
         return f"{place} {dim} values, found {found}; correct the row or the header"
+    if len(fields) >= 2 * dim > 2 and found == dim:
+        return f"{place} {dim} values, found {len(fields) - 1}; a line end is missing"
     if len(fields) <= dim:
         return f"{place} {dim} values, found {len(fields) - 1}; {COPY_AGAIN}"
     largest = 2.0**128 - 2.0**103  # From here on, float32 rounds to infinity.
