@@ -1,6 +1,8 @@
 modules = [
   'cpu',
+  'gram',
   'ngrams',
+  'pairs',
   'rows',
   'tree',
   'words',
@@ -9,6 +11,7 @@ modules = [
 # Built once for each instruction set; w2vcli.native.load_kernel picks a build at run time.
 kernels = [
   'contexts',
+  'glove',
   'topk',
 ]
 
