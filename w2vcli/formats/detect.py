@@ -56,6 +56,7 @@ def reader_for(source: Source) -> Reader:
 
 def _is_text(rows: bytes) -> bool:
     """Raw floats spell a number now and then, and keys hold any byte, so the lines vote."""
-    lines = [line for line in rows.splitlines() if line.strip()][:_SAMPLE_LINES]
+    newline = b"\n" if b"\n" in rows else b"\r"
+    lines = [line.rstrip() for line in rows.split(newline) if line.strip()][:_SAMPLE_LINES]
     votes = sum(bool(_NUMBER_FIELD.search(line)) for line in lines)
     return 2 * votes > len(lines) or (votes > 0 and not _CONTROL.search(rows))
