@@ -1,6 +1,7 @@
 """Where queries come from when they are not arguments: a file, a pipe or a person."""
 
 import codecs
+import locale
 import os
 import re
 import select
@@ -21,6 +22,7 @@ _COMPLETIONS = 200
 def read_batches(size: int, encoding: str) -> Iterator[list[str]]:
     """The lines of stdin: up to `size` at a time, and never waiting while any is in hand."""
     try:
+        "".encode(encoding)  # The registry also holds codecs such as hex, which give no text.
         decoder = codecs.getincrementaldecoder(encoding)(errors="surrogateescape")
     except LookupError as error:
         raise UsageError(f"--encoding: {encoding!r} is not a text encoding") from error
@@ -48,6 +50,9 @@ def read_batches(size: int, encoding: str) -> Iterator[list[str]]:
 
 def prompt(words: Iterable[str]) -> Iterator[list[str]]:
     """What a person types, a line at a time, with history and completion of `words`."""
+    if locale.getencoding().upper() != "UTF-8":
+        # Else readline edits a Hangul syllable as three separate bytes.
+        os.environ["LC_ALL"] = "C.UTF-8"
     import readline
 
     state = os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state"
@@ -64,9 +69,6 @@ def prompt(words: Iterable[str]) -> Iterator[list[str]]:
     readline.set_completer_delims(" ")
     libedit = "libedit" in (readline.__doc__ or "")
     readline.parse_and_bind("bind ^I rl_complete" if libedit else "tab: complete")
-    # In the C locale, readline would take the bytes of Hangul for key bindings.
-    for setting in () if libedit else ("convert-meta off", "input-meta on", "output-meta on"):
-        readline.parse_and_bind(f"set {setting}")
     readline.set_history_length(_HISTORY_LINES)
     with suppress(OSError):
         readline.read_history_file(history)

@@ -31,7 +31,7 @@ def print_rows(
 ) -> None:
     """Print and flush. Only a terminal shows `title`.
 
-    None is an empty cell, or null in JSON. In TSV, an array of numbers takes a cell for each.
+    None is an empty cell, or null in JSON. In TSV, a float32 vector takes a cell a number.
     """
     if as_json:
         names = [column.name for column in columns]
@@ -60,8 +60,10 @@ def _write(lines: Iterator[str]) -> None:
 
 def _cell(value: Any, specification: str) -> str:
     if getattr(value, "ndim", 0):
-        # NumPy prints the shortest digits that give back the same float32.
-        return (" " if sys.stdout.isatty() else "\t").join(map(str, value))
+        from w2vcli.formats import keyed
+
+        separator = " " if sys.stdout.isatty() else "\t"
+        return str(keyed.print_rows(None, value[None], separator=separator), "ascii").strip()
     text = "" if value is None else format(value, specification)
     return text if text.isprintable() else _CONTROL.sub(lambda match: printable(match[0]), text)
 

@@ -79,7 +79,12 @@ def read_table(lines: Sequence[str], min_width: int = 3) -> Table:
         for separator, (rows, width) in zip(_SEPARATORS, fits, strict=True)
         if 2 * rows > best or not best
     )
-    rows = [Row(line, _split(text, separator), section) for line, text, section in content]
+    # Above the first separator, `Ratings of 2024` is a title and not a pair.
+    top = next((line for line, text, _ in content if (separator or "") in text.strip()), 0)
+    rows = [
+        Row(line, _split(text, separator) if line >= top else [text.strip()], section)
+        for line, text, section in content
+    ]
     return Table(rows, separator, width)
 
 

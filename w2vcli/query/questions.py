@@ -77,7 +77,8 @@ class Asker:
             known = list(self._prepare(self.words_of(query), self.model.__getitem__))
             if known:
                 words, vectors = zip(*known, strict=True)
-                rows.append((query, np.mean(vectors, axis=0, dtype=np.float64).astype(np.float32)))
+                mean = np.mean(vectors, axis=0, dtype=np.float64).astype(np.float32)
+                rows.append((query.replace("\t", " "), mean))
                 seen += words
         self._note_unusual(seen)
         return [Answer(rows)] if rows else []
@@ -157,7 +158,7 @@ class Asker:
 
     def _note_unusual(self, words: Sequence[str]) -> None:
         """Say where an answer rests on less than it seems to."""
-        rows = {word: self.model.find(word) for word in words}
+        rows = {word: self.model.find(word) for word in dict.fromkeys(words)}
         if unseen := [word for word, row in rows.items() if row is None]:
             _log.info(f"not in the vocabulary, so made from subwords: {_some(unseen)}")
         vectors = self.model.vectors

@@ -9,6 +9,7 @@ from w2vcli.vocab import Vocab
 
 _SUGGESTIONS = 3
 _LEAST_LIKENESS = 0.6
+_UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 class Speller:
@@ -49,6 +50,8 @@ class UnknownWordError(W2VError, KeyError):
 
     def __str__(self) -> str:
         message = f"'{self.word}' is not in the vocabulary"
+        if _UNDECODED.search(self.word):
+            return f"{message}; it is not UTF-8, so a list on stdin may need --encoding"
         if self._speller and (close := self._speller.close_to(self.word)):
             return f"{message}; close spellings: {', '.join(close)}"
         if re.search(r"\w[-+]\w+[-+]\w", self.word):
