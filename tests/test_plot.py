@@ -29,8 +29,9 @@ LOG = '{"epoch": 1, "loss": 3}\n{"epoch": 2, "loss": 2.5, "validation_loss": 2.7
 
 
 def model_of(words, dim=10):
+    words = list(words)
     vectors = np.random.default_rng(0).standard_normal((len(words), dim), np.float32)
-    return Model(Vocab(list(words)), vectors)
+    return Model(Vocab(words), vectors)
 
 
 @pytest.fixture

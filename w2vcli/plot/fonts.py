@@ -48,7 +48,7 @@ class Fonts:
     def _add(self, path: str, covered: set[str]) -> None:
         # Matplotlib's own list is a cache, which lacks the fonts that were installed since.
         known = font_manager.fontManager.ttflist
-        font = font_manager.FontEntry(path, f"w2v {path}", size="scalable", weight=400)
+        font = font_manager.FontEntry(path, name=f"w2v {path}", size="scalable", weight=400)
         if font not in known:
             known.append(font)
         self.families.append(font.name)
