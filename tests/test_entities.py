@@ -52,6 +52,7 @@ def test_every_scheme_marks_the_same_entities(tags):
         CLEAN.replace(" ", " NNP I-NP "),
         "-DOCSTART- -X- O O\n\n# a comment\n" + CLEAN.rstrip(),
         unicodedata.normalize("NFD", CLEAN),
+        "Token\tTag\n" + CLEAN,
         "1 김철수 B-PER\n2 went O\n3 to O\n4 New B-LOC\n5 York I-LOC\n\n"
         "1 #tag O\n2 # O\n3 Paris B-LOC",
     ],
@@ -62,6 +63,11 @@ def test_layouts_read_as_the_clean_file(tmp_path, text):
     assert first.units == ("김철수", "went", "to", "New", "York")
     assert first.entities == [(0, 1, "PER"), (3, 5, "LOC")]
     assert second.units == ("#tag", "#", "Paris")
+
+
+def test_a_token_between_tabs_may_hold_a_space():
+    (sentence,) = parse_tagged("set", ["in\tO", "New York\tB-LOC"]).sentences
+    assert sentence.units == ("in", "New York")
 
 
 def test_character_tags_span_spaces():

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -111,7 +111,10 @@ class EntitySet:
                 Section(variant.name, score, float(known.mean()) if variant.vectors else 1.0)
                 for variant, score in zip(_VARIANTS, scores, strict=True)
             ]
-            details = {"train_sentences": len(task.train), "test_sentences": sentences}
+            details: dict[str, Any] = {
+                "train_sentences": len(task.train),
+                "test_sentences": sentences,
+            }
             if len(task.lexicons) > 1:
                 own = lexicon.look_up(task.inputs.strings).known[task.test_centres]
                 details |= result.details | {"own_coverage": float(own.mean())}

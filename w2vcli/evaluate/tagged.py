@@ -9,6 +9,7 @@ from typing import NamedTuple
 from w2vcli.errors import W2VError
 
 _TAG = re.compile(r"O|[BIESLU]-\S+")
+_TAG_HEADING = re.compile(r"(ner?[-_]?)?(tags?|labels?)|ner?|entity|태그|개체명", re.IGNORECASE)
 _SNIFFED_LINES = 50
 
 
@@ -81,10 +82,12 @@ def _is_comment(line: str) -> bool:
 def _rows(name: str, lines: Iterable[str]) -> Iterator[_Row | None]:
     """A row for each token, and None between sentences."""
     for number, line in enumerate(lines, 1):
-        fields = unicodedata.normalize("NFC", line).split()
+        # Between tabs, a token may hold a space.
+        cells = unicodedata.normalize("NFC", line).split("\t" if "\t" in line.strip() else None)
+        fields = list(filter(None, map(str.strip, cells)))
         if not fields or fields[0] == "-DOCSTART-":
             yield None
-        elif _is_comment(line):
+        elif _is_comment(line) or (number == 1 and _TAG_HEADING.fullmatch(fields[-1])):
             continue
         elif _TAG.fullmatch(fields[-1]) and (len(fields) > 1 or line[0].isspace()):
             yield _Row(fields[:-1], fields[-1])

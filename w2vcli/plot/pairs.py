@@ -21,8 +21,10 @@ def read_pairs(path: StrPath, encoding: str = "utf-8") -> list[tuple[str, str]]:
         elif pairs:
             found = " ".join(fields)[:60]
             raise W2VError(f"{name}, line {line}: expected two words, found {found!r}")
-        elif table.width in (2, 3, 4):
+        elif len(fields) != table.width:
             _log.info(f"{name}, line {line}: taken as a title: {' '.join(fields)[:60]!r}")
     if not pairs:
-        raise W2VError(f"{name}: holds no pairs; write two words a line, as in: france paris")
+        raise W2VError(
+            f"{name}: holds no pairs; write two words a line and no other column: france paris"
+        )
     return pairs

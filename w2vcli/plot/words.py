@@ -1,5 +1,7 @@
 """Drawing neighbourhoods, senses and relation arrows."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
@@ -42,7 +44,7 @@ def plot_words(scene: Scene, picture: Picture) -> None:
         for label, centre in zip(labels, centres, strict=True):
             label.set_position(centre)
         areas = [36 if _stands_out(mark, scene) else 12 for mark in marks]
-        axes.scatter(*points.T, s=areas, c=colours, linewidths=0, zorder=3)
+        axes.scatter(points[:, 0], points[:, 1], s=areas, c=colours, linewidths=0, zorder=3)
         _draw_lines(axes, arrows, points[np.array(scene.links, int).reshape(-1, 2)])
         _draw_leaders(axes, points, centres, sizes, colours)
 
@@ -70,7 +72,7 @@ def _label(axes: Axes, text: str, colour: str, large: bool) -> Text:
 
 
 def _draw_lines(axes: Axes, arrows: Doubles, links: Doubles) -> None:
-    style = {"arrowstyle": "-|>", "mutation_scale": 10, "shrinkA": 3, "shrinkB": 3}
+    style: dict[str, Any] = {"arrowstyle": "-|>", "mutation_scale": 10, "shrinkA": 3, "shrinkB": 3}
     for tail, head in arrows:
         axes.add_artist(FancyArrowPatch(tail, head, color="#999999", linewidth=0.8, **style))
     axes.add_collection(LineCollection(list(links), colors="#999999", lw=0.8, linestyles="dashed"))
