@@ -4,6 +4,7 @@ modules = [
   'ngrams',
   'pairs',
   'rows',
+  'sampling',
   'tree',
   'words',
 ]
@@ -12,6 +13,7 @@ modules = [
 kernels = [
   'contexts',
   'glove',
+  'sgd',
   'topk',
 ]
 

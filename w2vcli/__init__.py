@@ -1,1 +1,21 @@
-"""Turn a corpus into word vectors."""
+"""Turn a corpus into word vectors: `train` a `Model`, `save` it and `load` it."""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from w2vcli.errors import UsageError, W2VError
+from w2vcli.train.api import train
+
+__all__ = ["Model", "UsageError", "W2VError", "load", "save", "train"]
+
+if TYPE_CHECKING:
+    from w2vcli.formats import load, save
+    from w2vcli.model import Model
+else:
+    _HOMES = {"Model": "model", "load": "formats", "save": "formats"}
+
+    def __getattr__(name: str) -> object:
+        """Import on first use, so that the command starts without NumPy."""
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -18,8 +18,11 @@ class Paths(NamedTuple):
     offsets: NDArray[np.int64]
     nodes: NDArray[np.int32]
     turns: NDArray[np.uint8]
+    depth: int
+    """The length of the longest way."""
 
 
 def paths(counts: NDArray[np.int64]) -> Paths:
     by_count = np.argsort(-counts, kind="stable")
-    return Paths(*huffman_paths(np.ascontiguousarray(counts, np.int64), by_count))
+    offsets, nodes, turns = huffman_paths(np.ascontiguousarray(counts, np.int64), by_count)
+    return Paths(offsets, nodes, turns, int(np.diff(offsets).max()))

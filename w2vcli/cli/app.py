@@ -19,6 +19,8 @@ COMMANDS = ["tokenize", "vocab", "train", "query", "eval", "export", "plot", "ex
 
 def main() -> None:
     console.use_utf8()
+    # After NumPy loads, idle BLAS threads would spin against our own for a tenth of a second.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     app = typer.Typer(
         no_args_is_help=True,

@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,9 @@ from w2vcli.errors import W2VError
 from w2vcli.model import Weights
 
 _SECONDS_BETWEEN_TICKS = 0.1
+
+Record: TypeAlias = dict[str, float]
+"""What the log holds of an epoch."""
 
 
 class Task(NamedTuple):
@@ -56,7 +59,7 @@ class Position:
     work: int = 0
     loss: float = 0.0
     predictions: int = 0
-    records: list[dict[str, float]] = field(default_factory=list)
+    records: list[Record] = field(default_factory=list)
     """One a finished epoch."""
 
     @property

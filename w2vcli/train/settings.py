@@ -5,14 +5,17 @@ from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias, get_args, get_type_hints
 
 from w2vcli.errors import UsageError
+from w2vcli.formats.names import Matrix
+from w2vcli.resources import format_size
 
 Method: TypeAlias = Literal["skipgram", "cbow", "glove", "svd"]
 Loss: TypeAlias = Literal["negative", "hierarchical", "softmax"]
 Combine: TypeAlias = Literal["mean", "sum"]
-Matrix: TypeAlias = Literal["input", "output", "sum", "centered"]
 Subwords: TypeAlias = Literal["none", "char", "jamo"]
 Weighting: TypeAlias = Literal["raw", "log", "ppmi"]
 Distance: TypeAlias = Literal["flat", "linear", "harmonic"]
+
+MAX_DIM = 100_000
 
 
 @dataclass(frozen=True)
@@ -54,20 +57,20 @@ class Settings:
 
     def in_use(self) -> dict[str, Any]:
         """The options that the method takes, as a model stores them."""
-        return {name: getattr(self, name) for name in _defaults(vars(self))}
+        return {name: getattr(self, name) for name in options_of(vars(self))}
 
 
 _EVERY_METHOD = ("model", "dim", "window", "min_count", "max_vocab", "seed", "senses")
 _PREDICTION = {"loss": "negative", "subwords": "none", "epochs": 5, "sample": 1e-4}
-_GLOVE = {"epochs": 15, "lr": 0.05, "x_max": 10.0, "alpha": 0.75}
-_SVD = {"distance": "flat", "cap": None, "stop_words": None, "singular_power": 0.5}
+_GLOVE = {"epochs": 8, "lr": 0.5, "x_max": 10.0, "alpha": 0.75}
+_SVD = {"distance": "linear", "cap": None, "stop_words": None, "singular_power": 0.25}
 
 # A choice brings further options with it, and may change the defaults of earlier ones.
 _DEFAULTS: dict[tuple[str, str], dict[str, Any]] = {
     ("model", "skipgram"): _PREDICTION | {"lr": 0.05, "matrix": "centered"},
     ("model", "cbow"): _PREDICTION | {"lr": 0.05, "matrix": "centered", "combine": "mean"},
-    ("model", "glove"): _GLOVE | {"window": 15, "distance": "harmonic", "matrix": "sum"},
-    ("model", "svd"): _SVD | {"weighting": "ppmi"},
+    ("model", "glove"): _GLOVE | {"window": 30, "distance": "harmonic", "matrix": "sum"},
+    ("model", "svd"): _SVD | {"weighting": "ppmi", "matrix": "input"},
     ("weighting", "ppmi"): {"smoothing": 0.75, "shift": 1.0},
     ("loss", "negative"): {"neg": 5, "noise_power": 0.75},
     ("loss", "hierarchical"): {"matrix": "input"},
@@ -76,12 +79,12 @@ _DEFAULTS: dict[tuple[str, str], dict[str, Any]] = {
 }
 
 _RANGES: dict[str, tuple[float, float]] = {
-    "dim": (1, 2**31 - 64),
+    "dim": (1, MAX_DIM),
     "window": (1, 1000),
     "min_count": (1, 2**63 - 1),
     "max_vocab": (2, 2**31 - 1),
     "seed": (0, 2**64 - 1),
-    "senses": (1, 16),
+    "senses": (1, 10),
     "epochs": (1, 1_000_000),
     "lr": (1e-30, 1e38),
     "neg": (1, 1000),
@@ -99,10 +102,17 @@ _RANGES: dict[str, tuple[float, float]] = {
 }
 
 
-def resolve(given: dict[str, Any]) -> Settings:
-    """Check the options that were given, and fill in the rest. None means not given."""
+def resolve(given: dict[str, Any], tokens: int | None = None) -> Settings:
+    """Check the options that were given, and fill in the rest to suit a corpus of `tokens`.
+
+    None means not given.
+    """
     given = {name: _checked(name, value) for name, value in given.items() if value is not None}
-    defaults = _defaults(given)
+    defaults = options_of(given)
+    if tokens and "sample" in defaults:
+        # A small corpus can spare no tokens, and needs more passes for as many updates.
+        defaults["sample"] = min(max(defaults["sample"], float(f"{1000 / tokens:.0e}")), 1.0)
+        defaults["epochs"] = max(defaults["epochs"], min(round((3e8 / tokens) ** 0.5), 50))
     chosen = defaults | given
     for name in given.keys() - defaults.keys():
         kinds = [kind for kind in ("model", "loss", "subwords", "weighting") if kind in defaults]
@@ -118,7 +128,16 @@ def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-def _defaults(given: dict[str, Any]) -> dict[str, Any]:
+def default_text(name: str) -> str:
+    """An option's default for help: the usual one, then each that a choice brings instead."""
+    usual = options_of({}).get(name)
+    found = {choice: got[name] for (_, choice), got in _DEFAULTS.items() if got.get(name)}
+    usual = usual or next(iter(found.values()), "")
+    return "; ".join([str(usual), *(f"{k} {v}" for k, v in found.items() if v != usual)])
+
+
+def options_of(given: dict[str, Any]) -> dict[str, Any]:
+    """The options that the choices in `given` bring, with their defaults."""
     defaults = {name: getattr(Settings, name) for name in _EVERY_METHOD}
     for (name, choice), brought in _DEFAULTS.items():
         if name in defaults and given.get(name, defaults[name]) == choice:
@@ -130,6 +149,11 @@ def _checked(name: str, value: Any) -> Any:
     kind = _TYPES.get(name)
     if kind is None:
         raise UsageError(f"there is no option {name!r}")
+    if name == "dim" and MAX_DIM < value < math.inf:
+        raise UsageError(
+            f"--dim {value} needs about {format_size(int(8000 * value))} of memory for each "
+            f"thousand words; the limit is {MAX_DIM:,}"
+        )
     if name in _RANGES:
         low, high = _RANGES[name]
         whole = int in (kind, *get_args(kind))

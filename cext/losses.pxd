@@ -1,0 +1,61 @@
+"""Turning scores into gains: the rate times minus the loss's derivative by the score.
+
+Each function overwrites the scores and returns the summed loss. A cell stands for `tries`
+predictions, of which `hits` came true. Tables have room for a vector more, where both are zero.
+"""
+
+from libc.math cimport INFINITY, log
+
+from simd cimport (
+    LANES, by_sign, exp_of_minus, lane_sum, load, log_of_one_plus, magnitude, splat, store, vec,
+)
+from tiles cimport BLOCK
+
+
+cdef inline double logistic(
+    long cells, float* scores, const float* hits, const float* tries, float rate
+) noexcept nogil:
+    cdef vec zero = splat(0), one = splat(1), loss = zero, score, hit, tried, odds
+    cdef long at
+    for at from 0 <= at < cells by LANES:
+        score, hit, tried = load(scores + at), load(hits + at), load(tries + at)
+        odds = exp_of_minus(magnitude(score))  # Of the less likely side, so nothing overflows.
+        store(scores + at, splat(rate) * (hit - tried * by_sign(score, odds, one) / (one + odds)))
+        loss += tried * (log_of_one_plus(odds) + by_sign(score, zero, score)) - hit * score
+    return lane_sum(loss)
+
+
+cdef inline double softmax(
+    long cells, float* scores, const float* hits, const float* tries, float rate
+) noexcept nogil:
+    """Each member of the block has a distribution over all rows, and `tries[member]` tries."""
+    cdef float[LANES] lanes
+    cdef vec top = splat(-INFINITY), total = splat(0), surprise = splat(0), gap
+    cdef long at, member, past = -cells & (LANES - 1)
+    for at in range(past):
+        scores[cells + at] = -1e30
+    for at from 0 <= at < cells by LANES:
+        top = by_sign(top - load(scores + at), load(scores + at), top)
+    store(lanes, top)
+    for at in range(BLOCK, 2 * LANES):  # The second lap carries each maximum to all its lanes.
+        lanes[at % LANES] = max(lanes[at % LANES], lanes[(at - BLOCK) % LANES])
+    top = load(lanes)
+
+    for at from 0 <= at < cells by LANES:
+        gap = top - load(scores + at)
+        surprise += load(hits + at) * gap
+        store(scores + at, exp_of_minus(gap))
+        total += load(scores + at)
+
+    cdef double loss = lane_sum(surprise), mass
+    store(lanes, total)
+    for member in range(BLOCK):
+        mass = 0
+        for at from member <= at < LANES by BLOCK:
+            mass += lanes[at]
+        loss += tries[member] * log(mass)
+        for at from member <= at < LANES by BLOCK:
+            lanes[at] = tries[member] / mass
+    for at from 0 <= at < cells by LANES:
+        store(scores + at, splat(rate) * (load(hits + at) - load(lanes) * load(scores + at)))
+    return loss

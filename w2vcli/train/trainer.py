@@ -1,0 +1,161 @@
+"""From files to a model: reading the corpus, choosing the method and finishing the vectors."""
+
+import hashlib
+import logging
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from w2vcli import formats
+from w2vcli.corpus.encoded import EncodedCorpus
+from w2vcli.corpus.options import ReadOptions
+from w2vcli.corpus.scan import Scan, scan_corpus
+from w2vcli.corpus.vocab_file import read_vocab
+from w2vcli.errors import UsageError, W2VError
+from w2vcli.files import StrPath, check_outputs
+from w2vcli.formats.matrix import choose_matrix
+from w2vcli.model import Model, Weights
+from w2vcli.parallel import row_blocks
+from w2vcli.progress import Progress
+from w2vcli.train import warm_start
+from w2vcli.train.checkpoint import Checkpoint, check_resumable
+from w2vcli.train.epochs import Run
+from w2vcli.train.job import DEFAULT_CHECKPOINT_SECONDS, Job
+from w2vcli.train.loop import Learner
+from w2vcli.train.loss_log import loss_log
+from w2vcli.train.prediction import PredictionLearner
+from w2vcli.train.settings import Settings, flag, resolve
+from w2vcli.vocab import Vocab
+
+logger = logging.getLogger(__name__)
+
+
+class Trainer:
+    def __init__(
+        self, sources: Sequence[StrPath], options: dict[str, Any], progress: Progress
+    ) -> None:
+        """Checks the options, and reads no corpus yet. None means not given."""
+        given = {name: value for name, value in options.items() if value is not None}
+        self.sources, self.progress = sources, progress
+        self.job = job = Job(**_take(given, Job))
+        self.start = warm_start.load_start(job.init) if job.init else None
+        if self.start:
+            given = warm_start.inherit(self.start, given)
+        self.reading = ReadOptions(**_take(given, ReadOptions))
+        self.given = given
+        self.settings = resolve(given)
+        job.check(self.settings, sources)
+        for name in given.keys() & {"min_count", "max_vocab"} if job.vocab else ():
+            raise UsageError(f"{flag(name)} has no use with --vocab; trim the file instead")
+        if job.resume and job.checkpoint and Path(job.checkpoint).exists():
+            check_resumable(job.checkpoint, formats.load(job.checkpoint, limit=1), given)
+        self._formats: list[str] = []
+
+    def prepare_for(self, outputs: Sequence[StrPath], format: str | None = None) -> None:
+        """Make sure, now and once the words are known, that the model can be saved there."""
+        self._formats = [formats.format_for(path, format) for path in outputs]
+        for name in self._formats:
+            formats.check_format(name, self._stored(self.settings))
+        files = [file for path in outputs for file in formats.output_files(path, format)]
+        check_outputs([*files, *self.job.outputs()], self.job.inputs(self.sources, self.settings))
+
+    def train(self) -> Model:
+        corpus = self._read_corpus()
+        if np.count_nonzero(corpus.counts) < 2:
+            raise W2VError(
+                "the corpus holds only one word of the vocabulary, so there is nothing to learn; "
+                "lower --min-count, or give more text"
+            )
+        for name in self._formats:
+            formats.check_words(name, corpus.vocab)
+        settings = resolve(self.given, int(corpus.counts.sum()))
+        if settings.senses > 1:
+            from w2vcli.train.senses import train_senses
+
+            return train_senses(corpus, settings, self.reading, self._fit, self.progress)
+        return self._fit(corpus, settings, self.start)
+
+    def _read_corpus(self) -> EncodedCorpus:
+        listed = read_vocab(self.job.vocab, self.reading) if self.job.vocab else None
+        with scan_corpus(self.sources, self.reading, self.progress) as scan:
+            corpus = scan.encode(listed or self._choose_words(scan))
+        if self.start and corpus.vocab.counts is not None:
+            corpus.vocab.counts += corpus.counts
+        return corpus
+
+    def _choose_words(self, scan: Scan) -> Vocab:
+        found = scan.vocab(self.settings.min_count, self.settings.max_vocab)
+        return warm_start.add_words(self.start, found) if self.start else found
+
+    def _fit(self, corpus: EncodedCorpus, settings: Settings, start: Model | None = None) -> Model:
+        if settings.model == "svd":
+            from w2vcli.train.svd import train_svd
+
+            model = train_svd(corpus, settings, self.reading, self.progress)
+            return replace(model, settings=self._stored(settings))
+        weights = self._learn(corpus, settings, start)
+        stored = self._stored(settings, weights)
+        vectors = choose_matrix(corpus.vocab, weights, stored, settings.matrix)
+        if not start and not weights.ngrams and (unseen := corpus.counts == 0).any():
+            logger.warning("%d words are not in the corpus, and get zero vectors", unseen.sum())
+            vectors[unseen] = weights.input[unseen] = 0
+        return Model(corpus.vocab, vectors, weights, stored)
+
+    def _learn(self, corpus: EncodedCorpus, settings: Settings, start: Model | None) -> Weights:
+        with ExitStack() as stack:
+            learner: Learner
+            held_out = None
+            if settings.model == "glove":
+                from w2vcli.train.glove import GloveLearner
+
+                glove = GloveLearner(corpus, settings, self.reading, self.progress)
+                learner = stack.enter_context(closing(glove))
+            else:
+                learner = PredictionLearner(corpus, settings)
+                if self.job.validate:
+                    with scan_corpus([self.job.validate], self.reading, self.progress) as scan:
+                        held_out = learner.frozen(scan.encode(corpus.vocab))
+            if start:
+                warm_start.copy_rows(start, corpus.vocab, learner.weights)
+            log = stack.enter_context(loss_log(self.job.log))
+            run = Run(learner, settings.epochs, settings.seed, self.reading.threads)
+            run.progress, run.held_out, run.log = self.progress, held_out, log
+            run.checkpoint = self._checkpoint(corpus, self._stored(settings, learner.weights))
+            if run.checkpoint and self.job.resume:
+                run.position = run.checkpoint.restore(learner.weights)
+            run.finish()
+            return learner.weights
+
+    def _checkpoint(self, corpus: EncodedCorpus, stored: dict[str, Any]) -> Checkpoint | None:
+        path, seconds = self.job.checkpoint, self.job.checkpoint_every
+        if not path:
+            return None
+        inputs = {"corpus or vocabulary": corpus.fingerprint}
+        if self.start:
+            inputs["--init model"] = _digest(self.start.vectors)
+        if self.job.vocab:
+            inputs["--vocab file"] = _digest(np.reshape(corpus.vocab.counts, (-1, 1)))
+        seconds = DEFAULT_CHECKPOINT_SECONDS if seconds is None else seconds
+        return Checkpoint(path, seconds, corpus.vocab, stored, inputs)
+
+    def _stored(self, settings: Settings, weights: Weights | None = None) -> dict[str, Any]:
+        if weights and weights.ngrams:
+            settings = replace(settings, buckets=weights.ngrams.scheme.buckets)
+        return settings.in_use() | {"lowercase": self.reading.lowercase}
+
+
+def _take(given: dict[str, Any], kind: Callable[..., Any]) -> dict[str, Any]:
+    """Remove the options that are fields of the dataclass `kind`."""
+    names = [field.name for field in fields(kind)]  # type: ignore[arg-type]
+    return {name: given.pop(name) for name in names if name in given}
+
+
+def _digest(matrix: Any) -> str:
+    digest = hashlib.sha256()
+    for block in row_blocks(*matrix.shape):
+        digest.update(matrix[block].tobytes())
+    return digest.hexdigest()
