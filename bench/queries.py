@@ -1,55 +1,103 @@
 """Queries and evaluation, beside gensim."""
 
 import subprocess
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
 
-from bench.harness import W2V, Bench, Run, print_race, python, w2v
-from w2vcli.formats import load, save
-from w2vcli.model import Model
+from bench.harness import W2V, Bench, Run, print_race, print_table, python, w2v
+from w2vcli import Model, load, save
 from w2vcli.vocab import Vocab
 
 _WORDS, _DIM, _QUERIES = 500_000, 300, 2000
-_GENSIM = "from gensim.models import KeyedVectors as K; v = K.load_word2vec_format"
+_SMALL_WORDS = 1000
 
 
 def run(bench: Bench) -> None:
-    _write_random_vectors(bench.work / "search.bin", bench.work / "search.w2v")
-    gensim = f"{_GENSIM}('search.bin', binary=True)\n"
-    timings = bench.race(
-        {
-            "w2v, .w2v": w2v("query", "search.w2v", "word7"),
-            "w2v, binary": w2v("query", "search.bin", "word7"),
-            "gensim, binary": python(f"{gensim}print(v.most_similar('word7'))"),
-        }
-    )
-    print_race(f"One query, {_WORDS:,} x {_DIM}", timings)
+    trained = bench.work / "analogies.bin"
+    if not trained.exists():
+        subprocess.run([W2V, "train", bench.corpus("en"), "-q", "-o", trained], check=True)
+    # A child's peak memory starts at its parent's, so this process must stay small.
+    with ProcessPoolExecutor(1) as apart:
+        apart.submit(_write_random_vectors, bench.work).result()
+        calls = apart.submit(_time_calls, trained).result()
+    _race_queries(bench)
+
+    questions = bench.data / "eval/en/questions-words.txt"
+    score = _gensim(trained, f"v.evaluate_word_analogies('{questions}')")
+    timings = bench.race({"w2v": w2v("eval", trained, questions), "gensim": score})
+    shape = "{:,} x {}".format(*load(trained).vectors.shape)
+    print_race(f"Google analogies, {shape}", timings)
+    print_table(f"Python calls in a loop, {shape}", ["", "w2v, µs", "gensim, µs", "Ratio"], calls)
+
+
+def _race_queries(bench: Bench) -> None:
+    ask = "print(v.most_similar('word7'))"
+    runs = {"w2v": w2v("query", "small.bin", "word7"), "gensim": _gensim("small.bin", ask)}
+    print_race(f"One query, {_SMALL_WORDS:,} x {_DIM}", bench.race(runs))
+
+    runs = {
+        "w2v, .w2v": w2v("query", "search.w2v", "word7"),
+        "w2v, binary": w2v("query", "search.bin", "word7"),
+        "gensim, binary": _gensim("search.bin", ask),
+    }
+    print_race(f"One query, {_WORDS:,} x {_DIM}", bench.race(runs))
 
     rows = np.random.default_rng(1).choice(_WORDS, _QUERIES, replace=False)
     (bench.work / "queries.txt").write_text("".join(f"word{row}\n" for row in rows))
     loop = "for line in open('queries.txt'): print(v.most_similar(line.strip()))"
-    timings = bench.race(
-        {
-            "w2v, binary": Run(f"exec '{W2V}' query search.bin < queries.txt"),
-            "gensim, binary": python(gensim + loop),
-        }
+    runs = {
+        "w2v, binary": Run(f"exec '{W2V}' query search.bin < queries.txt"),
+        "gensim, binary": _gensim("search.bin", loop),
+    }
+    print_race(f"{_QUERIES:,} queries, {_WORDS:,} x {_DIM}", bench.race(runs))
+
+
+def _gensim(path: object, code: str) -> Run:
+    return python(
+        "from gensim.models import KeyedVectors\n"
+        f"v = KeyedVectors.load_word2vec_format('{path}', binary=True)\n{code}"
     )
-    print_race(f"{_QUERIES:,} queries, {_WORDS:,} x {_DIM}", timings)
-
-    trained = bench.work / "analogies.bin"
-    if not trained.exists():
-        subprocess.run([W2V, "train", bench.corpus("en"), "-q", "-o", trained], check=True)
-    questions = bench.data / "eval/en/questions-words.txt"
-    score = f"{_GENSIM}('{trained}', binary=True); v.evaluate_word_analogies('{questions}')"
-    timings = bench.race({"w2v": w2v("eval", trained, questions), "gensim": python(score)})
-    model = load(trained)
-    print_race(f"Google analogies, {len(model):,} x {model.dim}", timings)
 
 
-def _write_random_vectors(*paths: Path) -> None:
-    if not all(path.exists() for path in paths):
-        vectors = np.random.default_rng(0).standard_normal((_WORDS, _DIM), np.float32)
-        model = Model(Vocab([f"word{row}" for row in range(_WORDS)]), vectors)
-        for path in paths:
-            save(model, path)
+def _write_random_vectors(folder: Path) -> None:
+    """Exact search does the same work whatever the vectors mean."""
+    sizes = {"search.bin": _WORDS, "search.w2v": _WORDS, "small.bin": _SMALL_WORDS}
+    for name, size in sizes.items():
+        if not (folder / name).exists():
+            vectors = np.random.default_rng(0).standard_normal((size, _DIM), np.float32)
+            save(Model(Vocab([f"word{row}" for row in range(size)]), vectors), folder / name)
+
+
+def _time_calls(path: Path) -> list[list[str]]:
+    from gensim.models import KeyedVectors
+
+    ours, theirs = load(path), KeyedVectors.load_word2vec_format(path, binary=True)
+    theirs.fill_norms()
+    # As often as they occur in text, by Zipf's law.
+    rows = len(ours) ** np.random.default_rng(0).random(100_000) - 1
+    words = [ours.words[int(row)] for row in rows]
+    calls = {
+        "model[word]": (words, ours.__getitem__, theirs.__getitem__),
+        "similarity": (
+            words,
+            lambda word: ours.similarity(word, words[0]),
+            lambda word: theirs.similarity(word, words[0]),
+        ),
+        "neighbours": (words[:500], ours.neighbours, theirs.most_similar),
+    }
+    table = []
+    for name, (asked, *functions) in calls.items():
+        our, their = (_microseconds(function, asked) for function in functions)
+        table.append([name, f"{our:.2f}", f"{their:.2f}", f"{their / our:.1f}x"])
+    return table
+
+
+def _microseconds(function: Callable[[str], object], words: Sequence[str]) -> float:
+    started = time.perf_counter()
+    for word in words:
+        function(word)
+    return (time.perf_counter() - started) / len(words) * 1e6

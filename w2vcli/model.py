@@ -13,13 +13,14 @@ from numpy.typing import NDArray
 
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.search.expressions import Term, parse_expression, split_words
-from w2vcli.search.ranking import Combinations, rank, unit
+from w2vcli.search.operands import Operands, nearest
+from w2vcli.search.ranking import Floats as Floats
+from w2vcli.search.ranking import unit
 from w2vcli.search.spelling import Speller, UnknownWordError
 from w2vcli.text.senses import plain_words
 from w2vcli.text.subwords import NgramTable
 from w2vcli.vocab import Vocab
 
-Floats: TypeAlias = NDArray[np.float32]
 Query: TypeAlias = str | Sequence[Term] | NDArray[np.floating[Any]]
 """A word, an expression such as `king - man + woman`, its terms, or a vector."""
 Metric: TypeAlias = Literal["cosine", "dot"]
@@ -45,13 +46,6 @@ class Weights:
     ngrams: NgramTable | None = None
     extra: dict[str, NDArray[Any]] = field(default_factory=dict)
     """Arrays of one method alone, such as GloVe's biases."""
-
-
-class _Operands(NamedTuple):
-    vectors: Floats
-    signs: list[int]
-    rows: set[int]
-    """The query's own words, which are no answer to it."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -150,8 +144,9 @@ class Model:
     def similarity(self, first: Query, second: Query, *, metric: Metric = "cosine") -> float:
         """The cosine, which is 0 beside a zero vector, or the dot product."""
         _check_scoring(metric, "add")
-        a, b = self._direction(first, metric), self._direction(second, metric)
-        scale = math.sqrt(a.dot(a) * b.dot(b)) if metric == "cosine" else 1
+        cosine = metric == "cosine"
+        a, b = self._total(first, cosine), self._total(second, cosine)
+        scale = math.sqrt(a.dot(a) * b.dot(b)) if cosine else 1
         return float(a.dot(b)) / scale if scale else 0.0
 
     def odd_one_out(self, words: Sequence[str]) -> Neighbour:
@@ -160,7 +155,7 @@ class Model:
             raise W2VError(f"an odd one out takes a list of three words or more, not {words!r}")
         vectors = unit(self[words])
         cosines = vectors @ unit(vectors.mean(axis=0))
-        return Neighbour(words[cosines.argmin()], float(cosines.min()))
+        return Neighbour(words[int(cosines.argmin())], float(cosines.min()))
 
     def neighbours(
         self,
@@ -191,23 +186,12 @@ class Model:
             raise UsageError("neighbours_batch takes a list of queries; for one, use neighbours")
         candidates = self.candidates(limit)
         k = min(k, len(candidates))
-        word = self.vocab.word
+        word, cosine = self.vocab.word, metric == "cosine"
         answers: list[list[Neighbour]] = []
         pending = map(self._operands, queries)
         while batch := list(islice(pending, batch_size(k))):
-            if method == "add":
-                vectors, combinations = np.array([_total(query, metric) for query in batch]), None
-            else:
-                vectors = np.concatenate([query.vectors for query in batch])
-                starts = np.cumsum([0, *(len(query.signs) for query in batch)])
-                signs = np.array([sign for query in batch for sign in query.signs], np.float32)
-                combinations = Combinations(starts, np.arange(len(signs)), signs, multiply=True)
-            spare = max(len(query.rows) for query in batch)
-            best = rank(candidates, vectors, k + spare, combinations, cosine=metric == "cosine")
-            for query, rows, scores in zip(batch, *best, strict=True):
-                found = zip(rows.tolist(), scores.tolist(), strict=True)
-                others = (pair for pair in found if pair[0] not in query.rows and pair[0] >= 0)
-                answers.append([Neighbour(word(row), score) for row, score in islice(others, k)])
+            for found in nearest(candidates, batch, k, cosine=cosine, multiply=method == "mul"):
+                answers.append([Neighbour(word(row), score) for row, score in found])
         return answers
 
     @property
@@ -226,28 +210,28 @@ class Model:
 
     def _unseen(self, words: Sequence[str]) -> Floats:
         vectors = self.compose(words)
-        for at in np.flatnonzero(~vectors.any(axis=1)):
-            raise self.unknown(words[at])
+        if not (made := vectors.any(axis=1)).all():
+            raise self.unknown(words[int(made.argmin())])
         return vectors
 
-    def _direction(self, query: Query, metric: Metric) -> NDArray[np.float64]:
+    def _total(self, query: Query, cosine: bool) -> NDArray[np.float64]:
         row = self.find(query) if isinstance(query, str) else None
-        vector = _total(self._operands(query), metric) if row is None else self.vectors[row]
+        vector = self._operands(query).total(cosine) if row is None else self.vectors[row]
         return vector.astype(np.float64)
 
-    def _operands(self, query: Query) -> _Operands:
+    def _operands(self, query: Query) -> Operands:
         if isinstance(query, str) and (row := self.find(query)) is not None:
-            return _Operands(self.vectors[row : row + 1], [1], {row})
+            return Operands(self.vectors[row : row + 1], [1], {row})
         if isinstance(query, np.ndarray):
             if query.shape != (self.dim,) or not np.isfinite(query).all():
                 raise UsageError(f"a query vector must hold {self.dim} finite numbers")
-            return _Operands(query.astype(np.float32)[None], [1], set())
+            return Operands(query.astype(np.float32)[None], [1], set())
         terms = self.parse(query) if isinstance(query, str) else query
         if not terms or not all(isinstance(term, Term) for term in terms):
             raise UsageError("a query is a word, an expression such as 'a - b + c', or an array")
         words = [term.word for term in terms]
         rows = {row for row in map(self.find, words) if row is not None}
-        return _Operands(self[words], [term.sign for term in terms], rows)
+        return Operands(self[words], [term.sign for term in terms], rows)
 
 
 def batch_size(k: int) -> int:
@@ -260,12 +244,3 @@ def _check_scoring(metric: str, method: str) -> None:
         raise UsageError(f"metric is cosine or dot and method add or mul, not {metric}, {method}")
     if (metric, method) == ("dot", "mul"):
         raise UsageError("the method mul multiplies cosines, so it cannot take the metric dot")
-
-
-def _total(query: _Operands, metric: Metric) -> Floats:
-    """Words weigh alike under the cosine; a lone word's length is left for the caller to remove."""
-    if query.signs == [1]:
-        return np.asarray(query.vectors[0])
-    vectors = unit(query.vectors) if metric == "cosine" else query.vectors
-    total: Floats = np.array(query.signs, np.float32) @ vectors
-    return total

@@ -51,6 +51,6 @@ class Lexicon:
         vectors[known] = self.matrix[rows[known]]
         if self._composes:
             outside = np.flatnonzero(~known)
-            vectors[outside] = self.model.compose([words[i] for i in outside])
+            vectors[outside] = self.model.compose([words[i] for i in outside.tolist()])
             known[outside] = vectors[outside].any(axis=1)
         return Found(rows, vectors, known)

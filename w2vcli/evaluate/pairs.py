@@ -69,14 +69,20 @@ class _Spearman:
         weights = counts.astype(np.float64)
         gold, *others = (_centred_ranks(levels, weights) for levels in self._levels)
         weighted = gold * weights
-        spread = np.vecdot(weighted, gold)
+        spread = _row_dots(weighted, gold)
         with np.errstate(invalid="ignore"):
             return np.array(
                 [
-                    np.vecdot(weighted, ranks) / np.sqrt(spread * np.vecdot(ranks * weights, ranks))
-                    for ranks in others
+                    _row_dots(weighted, r) / np.sqrt(spread * _row_dots(r * weights, r))
+                    for r in others
                 ]
             )
+
+
+def _row_dots(a: Doubles, b: Doubles) -> Doubles:
+    """Not by BLAS, which would wake its threads for each long row."""
+    dots: Doubles = np.einsum("ij,ij->i", a, b)
+    return dots
 
 
 def _centred_ranks(levels: NDArray[np.intp], weights: Doubles) -> Doubles:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 RESAMPLES = 1000
-_DRAWS_AT_ONCE = 1 << 17
+_DRAWS_AT_ONCE = 1 << 14
 
 Interval: TypeAlias = tuple[float, float]
 Doubles: TypeAlias = NDArray[np.float64]

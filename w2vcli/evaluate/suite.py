@@ -91,7 +91,7 @@ def _fetch(file: Download, url: str, folder: Path) -> Path:
         downloader = pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS)
         pooch.retrieve(url, f"sha256:{file.sha256}", file.name, folder, downloader=downloader)
     except requests.HTTPError as error:
-        status = error.response.status_code
+        status = "an error" if error.response is None else error.response.status_code
         raise W2VError(f"{file.name}: the server answered {status}; {remedy}") from error
     except requests.RequestException as error:
         raise W2VError(

@@ -72,7 +72,8 @@ class Asker:
 
     def vectors(self, queries: Sequence[str]) -> list[Answer]:
         """Rows of query and the mean vector of its words, less those that are unknown."""
-        rows, seen = [], []
+        rows = []
+        seen: list[str] = []
         for query in queries:
             known = list(self._prepare(self.words_of(query), self.model.__getitem__))
             if known:
@@ -125,6 +126,7 @@ class Asker:
                 prepared = prepare(query)
             except* W2VError as failures:
                 for error in failures.exceptions:
+                    assert isinstance(error, W2VError), "groups are never nested"
                     self.on_error(error)
             else:
                 yield query, prepared
