@@ -54,30 +54,6 @@ static inline const uint8_t *read_digits(const uint8_t *at, const uint8_t *end, 
     return at;
 }
 
-/* The same, eight bytes at a time and with no branch on the run's length, which is erratic. */
-static inline const uint8_t *read_fraction(const uint8_t *at, const uint8_t *end, uint64_t *number)
-{
-    static const uint32_t SCALES[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
-    while (end - at >= 16) {
-        int count = 8;
-        for (int half = 0; half < 2; half++) {
-            uint64_t bytes;
-            memcpy(&bytes, at, 8);
-            bytes ^= 0x3030303030303030;
-            uint64_t others = (bytes | (bytes + 0x0606060606060606)) & 0xF0F0F0F0F0F0F0F0;
-            count = others ? __builtin_ctzll(others) >> 3 : 8;
-            bytes = bytes << (32 - 4 * count) << (32 - 4 * count);
-            bytes = (bytes * 10 + (bytes >> 8)) & 0x00FF00FF00FF00FF;
-            bytes = (bytes * 100 + (bytes >> 16)) & 0x0000FFFF0000FFFF;
-            *number = *number * SCALES[count] + (uint32_t)(bytes * 10000 + (bytes >> 32));
-            at += count;
-        }
-        if (count < 8)
-            return at;
-    }
-    return read_digits(at, end, number);
-}
-
 /* Read a number such as -1.5e-3 and return its end, or NULL. One too large gives infinity. */
 static inline const uint8_t *parse_float(const uint8_t *at, const uint8_t *end, float *value)
 {
@@ -90,7 +66,7 @@ static inline const uint8_t *parse_float(const uint8_t *at, const uint8_t *end, 
     int64_t count = at - first, exponent = 0;
     if (at < end && *at == '.') {
         const uint8_t *fraction = at + 1;
-        at = read_fraction(fraction, end, &digits);
+        at = read_digits(fraction, end, &digits);
         exponent = fraction - at;
         count -= exponent;
     }
