@@ -1,5 +1,8 @@
 modules = [
+  'cleaning',
+  'counting',
   'cpu',
+  'ordering',
   'gram',
   'ngrams',
   'pairs',

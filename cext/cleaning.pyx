@@ -1,0 +1,73 @@
+"""Passes over UTF-8 that find or remove what would make equal text count differently."""
+
+from libc.stdint cimport int64_t, uint8_t, uint32_t
+from libc.string cimport memchr, memset
+
+from utf8 cimport is_space
+
+
+cdef inline Py_ssize_t wide_space_size(const uint8_t* at, Py_ssize_t room) noexcept nogil:
+    if at[0] == 0xC2:
+        return 2 if room >= 2 and (at[1] == 0x85 or at[1] == 0xA0) else 0
+    if room < 3 or at[1] & 0xC0 != 0x80 or at[2] & 0xC0 != 0x80:
+        return 0
+    cdef uint32_t code = (at[0] & 0x0F) << 12 | (at[1] & 0x3F) << 6 | at[2] & 0x3F
+    if 0x2000 <= code <= 0x200A or code in (0x1680, 0x2028, 0x2029, 0x202F, 0x205F, 0x3000, 0xFEFF):
+        return 3
+    return 0
+
+
+def blank_wide_spaces(uint8_t[::1] text):
+    """Overwrite white space beyond ASCII, and byte order marks, with plain spaces."""
+    cdef const uint8_t* leads = b"\xC2\xE1\xE2\xE3\xEF"
+    cdef uint8_t* end = &text[text.shape[0]]
+    cdef uint8_t* at
+    cdef int i
+    with nogil:
+        for i in range(5):
+            at = <uint8_t*>memchr(&text[0], leads[i], text.shape[0])
+            while at:
+                memset(at, c" ", wide_space_size(at, end - at))
+                at = <uint8_t*>memchr(at + 1, leads[i], end - at - 1)
+
+
+def after_last_space(const uint8_t[::1] text):
+    cdef Py_ssize_t end = text.shape[0]
+    while end and not is_space(text[end - 1]):
+        end -= 1
+    return end
+
+
+def count_line_ends(const uint8_t[::1] text):
+    """LF, CRLF and CR count one each."""
+    cdef Py_ssize_t i, start, total = 0, last = text.shape[0] - 1
+    cdef const uint8_t* at = &text[0]
+    cdef uint8_t ends  # A narrow sum vectorises well.
+    with nogil:
+        for start in range(0, last, 192):
+            ends = 0
+            for i in range(start, min(start + 192, last)):
+                ends += (at[i] == c"\n") | ((at[i] == c"\r") & (at[i + 1] != c"\n"))
+            total += ends
+    return total + (last >= 0 and at[last] in b"\n\r")
+
+
+def mark_changeable(
+    const uint8_t[::1] text, const int64_t[::1] offsets, bint lowercase, uint8_t[::1] marks
+):
+    """Mark each packed word that NFC, or lowering its case, might change.
+
+    NFC leaves alone what is below U+0300, and the Han and Hangul in U+4000 to U+9FFF and
+    U+AC00 to U+D7FF, which have no case either.
+    """
+    cdef uint8_t risky[256]
+    cdef Py_ssize_t row, i
+    cdef uint8_t mark
+    for i in range(256):
+        risky[i] = 0xCC <= i < 0xE4 or i > 0xED or lowercase and (65 <= i <= 90 or 0xC3 <= i < 0xCC)
+    with nogil:
+        for row in range(marks.shape[0]):
+            mark = 0
+            for i in range(offsets[row], offsets[row + 1] - 1):
+                mark |= risky[text[i]] | ((text[i] == 0xEA) & (text[i + 1] < 0xB0))
+            marks[row] = mark | risky[text[offsets[row + 1] - 1]]
