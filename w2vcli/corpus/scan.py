@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from itertools import repeat
+from itertools import chain, islice, repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -89,22 +89,24 @@ class Scan:
     def ranked(self, min_count: int = 1, max_vocab: int | None = None) -> Iterator[Counts]:
         """The vocabulary in batches, which need not all fit in memory."""
         check_limits(min_count, max_vocab)
-        found = False
-        for batch in self._tally.ranked(min_count, max_vocab, self._progress):
-            found = True
-            yield batch
-        if not found and self._is_whole:
+        batches = self._tally.ranked(min_count, max_vocab, self._progress)
+        first = list(islice(batches, 1))
+        if not first and self._is_whole:
             raise W2VError(
                 f"{self._name}: no word occurs {min_count:,} times in its {self.tokens:,} tokens; "
                 "lower --min-count, or give more text"
             )
+        return chain(first, batches)
 
     def vocab(self, min_count: int = 1, max_vocab: int | None = None) -> Vocab:
         """Most frequent first, ties in byte order."""
         return Counts.join(list(self.ranked(min_count, max_vocab))).as_vocab()
 
     def encode(self, vocab: Vocab) -> EncodedCorpus:
-        """The text as rows of `vocab`. This uses the ids up; the result outlives the scan."""
+        """The text as rows of `vocab`, which takes the text's counts if it has none.
+
+        This uses the scan's ids up. The result outlives the scan.
+        """
         if not self._numberings:
             raise RuntimeError("a scan encodes once, and only if it kept the text")
         table = WordTable()
@@ -133,6 +135,8 @@ class Scan:
                 f"{self._name}: none of its words is in the vocabulary; "
                 "check that both are in one language, case and tokenisation"
             )
+        if vocab.counts is None:
+            vocab = Vocab(vocab.packed, counts.copy())
         return EncodedCorpus(vocab, counts, _without_empty_lines(self._passages))
 
     def close(self) -> None:

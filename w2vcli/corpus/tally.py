@@ -46,6 +46,9 @@ class Counts(NamedTuple):
     def as_vocab(self) -> Vocab:
         return Vocab(self.words, self.counts)
 
+    def items(self) -> Iterator[tuple[str, int]]:
+        return zip(self.as_vocab().words, self.counts.tolist(), strict=True)
+
     def take(self, rows: NDArray[np.int64]) -> "Counts":
         offsets = np.empty(len(rows) + 1, np.int64)
         return Counts(ordering.take(*self.words, rows, offsets), offsets, self.counts[rows])
@@ -102,8 +105,9 @@ class Tally:
         self, min_count: int = 1, limit: int | None = None, progress: Progress = silent
     ) -> Iterator[Counts]:
         """The first `limit` words that reach `min_count`, in rank order, a batch at a time."""
-        piles = self._summed(min_count, progress)
+        return self._sorted(self._summed(min_count, progress), limit)
 
+    def _sorted(self, piles: list[Pile], limit: int | None) -> Iterator[Counts]:
         def rank(span: tuple[int, int]) -> Counts:
             return Counts.join([pile.read(*span) for pile in piles]).ranked()
 

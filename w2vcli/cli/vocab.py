@@ -1,0 +1,108 @@
+"""`w2v vocab`"""
+
+import sys
+from contextlib import ExitStack
+from typing import Annotated
+
+import typer
+
+from w2vcli.cli import options
+from w2vcli.cli.console import printable
+from w2vcli.cli.progress import reporting
+from w2vcli.cli.table import Column, print_rows
+from w2vcli.errors import UsageError
+
+_CONTRAST = "Telling two words apart"
+
+
+def command(
+    corpus: options.Corpus,
+    output: Annotated[
+        str,
+        typer.Option(
+            "--output", "-o", metavar="FILE", show_default="stdout", help="Where the list goes."
+        ),
+    ] = "-",
+    min_count: Annotated[
+        int, typer.Option(min=1, metavar="N", help="Leave out words seen fewer times.")
+    ] = 5,
+    max_vocab: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Keep only the most frequent words.")
+    ] = None,
+    contrast: Annotated[
+        tuple[str, str] | None,
+        typer.Option(
+            metavar="A B",
+            help="Instead of counts, list the neighbours that favour one word over the other.",
+            rich_help_panel=_CONTRAST,
+        ),
+    ] = None,
+    window: Annotated[
+        int | None,
+        typer.Option(
+            min=1,
+            max=1000,
+            metavar="N",
+            show_default="5",
+            help="How far a neighbour may be.",
+            rich_help_panel=_CONTRAST,
+        ),
+    ] = None,
+    k: Annotated[
+        int | None,
+        typer.Option(
+            "-k",
+            min=1,
+            metavar="N",
+            show_default="10",
+            help="Neighbours for each word.",
+            rich_help_panel=_CONTRAST,
+        ),
+    ] = None,
+    encoding: options.Encoding = "utf-8",
+    lowercase: options.Lowercase = False,
+    skip_invalid: options.SkipInvalid = False,
+    memory: options.Memory = None,
+    tmp_dir: options.TmpDir = None,
+    threads: options.Threads = None,
+    as_json: options.Json = False,
+    quiet: options.Quiet = False,
+) -> None:
+    """Count the words of a corpus, most frequent first."""
+    from w2vcli.corpus.scan import scan_corpus
+    from w2vcli.corpus.vocab_file import write_vocab
+    from w2vcli.files import check_outputs
+
+    if not contrast and (window or k):
+        raise UsageError("--window and -k apply only to --contrast A B")
+    if output != "-" and (contrast or as_json):
+        raise UsageError("-o writes a vocabulary file; use > to save --contrast or --json")
+    reading = options.read_options(encoding, lowercase, skip_invalid, memory, tmp_dir, threads)
+    check_outputs([output], corpus)
+    if contrast:
+        from w2vcli.corpus.contrast import contrast as compare
+
+        with reporting(quiet) as progress:
+            with scan_corpus(corpus, reading, progress) as scan:
+                text = scan.encode(scan.vocab(min_count, max_vocab))
+            rows = compare(
+                text, *contrast, reading, window=window or 5, k=k or 10, progress=progress
+            )
+        names = ["given_first", "given_second"] if as_json else [f"P(word|{w})" for w in contrast]
+        numbers = [Column(name, ".3g") for name in (*names, "ratio")]
+        print_rows([Column("word"), *numbers], rows, as_json=as_json)
+        return
+    with ExitStack() as stack:
+        # The bar is gone before the first word is printed.
+        with reporting(quiet) as progress:
+            scan = stack.enter_context(scan_corpus(corpus, reading, progress, keep_text=False))
+            batches = scan.ranked(min_count, max_vocab)
+        if as_json:
+            pairs = (pair for batch in batches for pair in batch.items())
+            print_rows([Column("word"), Column("count")], pairs, as_json=True)
+        elif output == "-" and sys.stdout.isatty():
+            sys.stdout.writelines(
+                f"{printable(word)} {count}\n" for batch in batches for word, count in batch.items()
+            )
+        else:
+            write_vocab(batches, output)
