@@ -129,6 +129,7 @@ class _Labels:
             # A Huffman tree's nodes mean nothing beside another vocabulary.
             is_tree = model.settings.get("loss") == "hierarchical"
             output = weights.output[:0].copy() if is_tree else mix(weights.output)
-            extra = {name: mix(array) for name, array in weights.extra.items()}
+            # The other arrays serve only to resume training.
+            extra = {name: mix(array) for name, array in weights.extra.items() if name == "biases"}
             weights = Weights(mix(weights.input), output, extra=extra)
         return Model(self._all, mix(model.vectors), weights, model.settings)
