@@ -34,7 +34,7 @@ endforeach
 
 instruction_sets = {'baseline': []}
 if host_machine.cpu_family() == 'x86_64'
-  instruction_sets += {'avx2': ['-mavx2', '-mfma'], 'avx512': ['-mavx512f', '-mfma']}
+  instruction_sets += {'avx2': ['-mavx2', '-mfma', '-mprfchw'], 'avx512': ['-mavx512f', '-mfma', '-mprfchw']}
 endif
 
 foreach isa, flags : instruction_sets

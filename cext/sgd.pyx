@@ -9,6 +9,7 @@ cimport cython
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t
 from libc.string cimport memcpy, memset
 
+from hot_rows cimport Rows, copy_all, locate, merge_all, merge_next
 from losses cimport logistic, softmax
 from simd cimport LANES, load, splat, store
 from tiles cimport BLOCK, TO_BLOCK, TO_ROWS, dot_rows, mix_rows
@@ -21,7 +22,7 @@ cdef enum Loss:
     NEGATIVE, HIERARCHICAL, SOFTMAX
 
 cdef enum:
-    BLOCKS_AHEAD = 2
+    BLOCKS_AHEAD = 3
     MOST_PREFETCHED = 256
     RECENT_NODES = 256
 
@@ -35,12 +36,9 @@ cdef struct Span:
 def learn(network, chunk):
     """Train on a chunk in place; see `w2vcli.train.network`. Gives (summed loss, predictions)."""
     cdef Worker worker = Worker(network, chunk)
-    cdef double first_rate = chunk.rates[0], fall = first_rate - chunk.rates[1]
-    cdef int32_t start
+    cdef double first_rate = chunk.rates[0], last_rate = chunk.rates[1]
     with nogil:
-        for start from 0 <= start < worker.length by BLOCK:
-            worker.rate = first_rate - fall * start / worker.length
-            worker.update(start)
+        worker.run(first_rate, last_rate)
     return worker.loss, worker.predictions
 
 
@@ -65,17 +63,17 @@ cdef class Worker:
     """All that one thread owns while it trains on one chunk."""
 
     # The network
-    cdef float[:, ::1] input, output, ngram_rows
+    cdef Rows input, output, ngrams
     cdef const int64_t[::1] ngram_offsets, path_offsets
     cdef const int32_t[::1] ngram_buckets, path_nodes
     cdef const uint8_t[::1] path_turns
     cdef bint cbow, mean, subwords
     cdef Loss kind
-    cdef long width
+    cdef long width, outputs
     # The chunk
     cdef const int32_t[::1] words, noise
     cdef const uint16_t[:, ::1] reach
-    cdef int32_t length, shared, fresh, rounds
+    cdef int32_t length, shared, fresh, rounds, patience
     cdef float noise_weight, rate
     # The block
     cdef Span sources, targets
@@ -96,18 +94,23 @@ cdef class Worker:
     cdef int64_t predictions
 
     def __init__(self, network, chunk):
-        self.input, self.output = network.input, network.output
+        self.buffers = []
+        self.input = self.open(network.input, chunk.hot.get("input"))
+        self.output = self.open(network.output, chunk.hot.get("output"))
+        self.patience = chunk.patience * 4 - 1
+        self.outputs = len(network.output)
         self.width = (network.dim + LANES - 1) // LANES * LANES
         self.cbow, self.mean = network.combine is not None, network.combine == "mean"
         self.kind = <Loss><int>["negative", "hierarchical", "softmax"].index(network.loss)
         self.subwords = network.ngrams is not None
         if self.subwords:
-            self.ngram_rows, self.ngram_offsets, self.ngram_buckets = network.ngrams
+            self.ngrams = self.open(network.ngrams.rows, chunk.hot.get("ngrams"))
+            self.ngram_offsets, self.ngram_buckets = network.ngrams[1:]
         self.words, self.reach, self.rounds = chunk.words, chunk.reach, chunk.rounds
         self.length = len(chunk.words)
 
         cdef long span = BLOCK + 2 * int(chunk.reach.max(initial=0))
-        cdef long rows = len(network.output), row
+        cdef long rows = self.outputs, row
         if self.kind == NEGATIVE:
             self.noise, self.shared, self.fresh = chunk.noise
             self.noise_weight = <float>network.neg / self.shared
@@ -115,7 +118,6 @@ cdef class Worker:
         elif self.kind == HIERARCHICAL:
             self.path_offsets, self.path_nodes, self.path_turns = network.paths[:3]
             rows = span * network.paths.depth
-        self.buffers = []
         self.vectors, self.rows = <float**>self.zeros(2 * span), <float**>self.zeros(2 * rows)
         self.scratch = self.zeros(2 * self.width * (BLOCK + (span if self.cbow else BLOCK)))
         self.shares = self.zeros(BLOCK * span)
@@ -124,7 +126,19 @@ cdef class Worker:
         self.tries = self.zeros(BLOCK * rows + LANES)
         if self.kind == SOFTMAX:
             for row in range(rows):
-                self.rows[row] = &self.output[row, 0]
+                self.rows[row] = locate(&self.output, row)
+
+    cdef Rows open(self, float[:, ::1] matrix, hot):
+        cdef Rows rows
+        cdef const int32_t[::1] ranked, places
+        memset(&rows, 0, sizeof(Rows))
+        rows.origins[0], rows.stride = &matrix[0, 0], matrix.shape[1]
+        if hot is not None:
+            ranked, places = hot
+            rows.hot, rows.places, rows.count = &ranked[0], &places[0], len(ranked)
+            rows.bases = self.zeros(2 * rows.count * rows.stride) + rows.count * rows.stride
+            rows.origins[1] = rows.bases
+        return rows
 
     cdef float* zeros(self, size) except NULL:
         """Floats that start on a cache line."""
@@ -132,7 +146,23 @@ cdef class Worker:
         self.buffers.append(buffer)
         return <float*>((<size_t>&buffer[0] + 63) // 64 * 64)
 
-    cdef void update(self, int32_t start) noexcept nogil:
+    cdef void run(self, double first_rate, double last_rate) noexcept nogil:
+        cdef Rows* matrices[3]
+        cdef Rows* rows
+        cdef int32_t start
+        matrices[:] = [&self.input, &self.output, &self.ngrams]
+        for rows in matrices:
+            copy_all(rows)
+        for start from 0 <= start < self.length by BLOCK:
+            self.rate = first_rate + (last_rate - first_rate) * start / self.length
+            self.update(start)
+            if start & self.patience == 0:
+                for rows in matrices:
+                    merge_next(rows)
+        for rows in matrices:
+            merge_all(rows)
+
+    cdef inline void update(self, int32_t start) noexcept nogil:
         cdef int32_t turn
         self.find_spans(start)
         self.plan_prefetch(start + BLOCKS_AHEAD * BLOCK)
@@ -211,22 +241,22 @@ cdef class Worker:
 
     cdef inline float* word_vector(self, int32_t word, long index) noexcept nogil:
         if not self.subwords:
-            return &self.input[word, 0]
+            return locate(&self.input, word)
         cdef int64_t first = self.ngram_offsets[word], stop = self.ngram_offsets[word + 1], at
         cdef float share = 1.0 / (1 + stop - first)
         cdef float* vector = self.scratch_row(BLOCK + index)
-        add_scaled(vector, share, &self.input[word, 0], self.width)
+        add_scaled(vector, share, locate(&self.input, word), self.width)
         for at in range(first, stop):
-            add_scaled(vector, share, &self.ngram_rows[self.ngram_buckets[at], 0], self.width)
+            add_scaled(vector, share, locate(&self.ngrams, self.ngram_buckets[at]), self.width)
         self.remember(vector)
         return vector
 
     cdef inline void move_subwords(self, int32_t word, float* vector) noexcept nogil:
         cdef int64_t at
         self.subtract_remembered(vector)
-        add_scaled(&self.input[word, 0], 1, vector, self.width)
+        add_scaled(locate(&self.input, word), 1, vector, self.width)
         for at in range(self.ngram_offsets[word], self.ngram_offsets[word + 1]):
-            add_scaled(&self.ngram_rows[self.ngram_buckets[at], 0], 1, vector, self.width)
+            add_scaled(locate(&self.ngrams, self.ngram_buckets[at]), 1, vector, self.width)
 
     cdef inline void predict(self, int32_t start, int32_t turn) noexcept nogil:
         """One step of the hidden vectors and output rows, on every `rounds`-th target."""
@@ -236,7 +266,7 @@ cdef class Worker:
         if self.kind == NEGATIVE:
             self.list_noise(start // BLOCK * self.fresh, turn)
         elif self.kind == SOFTMAX:
-            self.count = self.output.shape[0]
+            self.count = self.outputs
             memset(self.hits, 0, 4 * BLOCK * self.count)
             memset(self.tries, 0, 4 * BLOCK)
         while position < self.targets.stop:
@@ -263,7 +293,7 @@ cdef class Worker:
         cdef long member, slot = self.count
         for member in range(BLOCK):
             hits[member] = hit * tries[member]
-        self.rows[slot] = &self.output[row, 0]
+        self.rows[slot] = locate(&self.output, row)
         memcpy(self.tries + BLOCK * slot, tries, 4 * BLOCK)
         memcpy(self.hits + BLOCK * slot, hits, 4 * BLOCK)
         self.count = slot + 1
@@ -292,7 +322,7 @@ cdef class Worker:
                 # Paths meet near the root. A node that is listed twice costs only time.
                 node = self.path_nodes[at]
                 slot = self.recent[node % RECENT_NODES]
-                if slot < self.count and self.rows[slot] == &self.output[node, 0]:
+                if slot < self.count and self.rows[slot] == locate(&self.output, node):
                     self.tally(self.hits + BLOCK * slot, takes, self.path_turns[at])
                     self.tally(self.tries + BLOCK * slot, takes, 1)
                 else:
@@ -313,20 +343,20 @@ cdef class Worker:
             return
         for member in range(BLOCK):
             word = self.words[start + member + lead * self.cbow]
-            self.want(&self.input[word, 0])
+            self.want(locate(&self.input, word))
             if self.subwords:
                 for at in range(self.ngram_offsets[word], self.ngram_offsets[word + 1]):
-                    self.want(&self.ngram_rows[self.ngram_buckets[at], 0])
+                    self.want(locate(&self.ngrams, self.ngram_buckets[at]))
             word = self.words[start + member + lead * (not self.cbow)]
             if self.kind == NEGATIVE:
-                self.want(&self.output[word, 0])
+                self.want(locate(&self.output, word))
             elif self.kind == HIERARCHICAL:
                 for at in range(self.path_offsets[word], self.path_offsets[word + 1] - 4):
-                    self.want(&self.output[self.path_nodes[at], 0])
+                    self.want(locate(&self.output, self.path_nodes[at]))
         if self.kind == NEGATIVE:
             first = start // BLOCK * self.fresh + self.shared - self.fresh
             for at in range(first, first + self.fresh):
-                self.want(&self.output[self.noise[at], 0])
+                self.want(locate(&self.output, self.noise[at]))
 
     cdef inline void want(self, float* row) noexcept nogil:
         if self.wanted < MOST_PREFETCHED:

@@ -1,6 +1,7 @@
 """The network that skip-gram and CBOW train, in the form that the kernel takes it."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +16,7 @@ from w2vcli.train.settings import Combine, Loss, Settings
 from w2vcli.vocab import Vocab
 
 MAX_SOFTMAX_WORDS = 100_000
-INIT = 0.5
+INIT = 4.0
 
 
 class Ngrams(NamedTuple):
@@ -46,6 +47,15 @@ class Noise(NamedTuple):
     fresh: int
 
 
+class HotRows(NamedTuple):
+    """The rows of a matrix that each thread copies for itself."""
+
+    ranked: NDArray[np.int32]
+    """Most used first."""
+    places: NDArray[np.int32]
+    """For each row of the matrix, `~rank` if it is hot, or else its own number."""
+
+
 class Chunk(NamedTuple):
     words: NDArray[np.int32]
     reach: NDArray[np.uint16]
@@ -55,6 +65,10 @@ class Chunk(NamedTuple):
     noise: Noise | None = None
     rounds: int = 1
     """The steps that a block's targets and noise words are dealt over."""
+    hot: Mapping[str, HotRows] = {}
+    """By matrix: "input", "output" or "ngrams"."""
+    patience: int = 0
+    """The uses of a hot row's copy between merges."""
 
 
 def new_network(vocab: Vocab, settings: Settings) -> tuple[Network, Weights]:
@@ -77,6 +91,29 @@ def new_network(vocab: Vocab, settings: Settings) -> tuple[Network, Weights]:
     combine = settings.combine if settings.model == "cbow" else None
     network = Network(inputs, outputs, dim, settings.loss, settings.neg, combine, ngrams, paths)
     return network, Weights(inputs[:, :dim], outputs[:, :dim], table)
+
+
+def find_hot_rows(
+    network: Network, frequencies: NDArray[np.float64], count: int
+) -> dict[str, HotRows]:
+    """The `count` rows of each matrix that are used most, given how often each word is."""
+
+    def through(offsets: NDArray[np.int64], rows: NDArray[np.int32], size: int) -> NDArray[Any]:
+        return np.bincount(rows, np.repeat(frequencies, np.diff(offsets)), size)
+
+    uses = {"input": frequencies, "output": frequencies}
+    if network.paths:
+        uses["output"] = through(*network.paths[:2], len(network.output))
+    if network.ngrams:
+        uses["ngrams"] = through(*network.ngrams[1:], len(network.ngrams.rows))
+    hot = {}
+    for name, used in uses.items():
+        all_are_hot = (name, network.loss) == ("output", "softmax")
+        ranked = np.argsort(-used, kind="stable")[: None if all_are_hot else count]
+        places = np.arange(len(used), dtype=np.int32)
+        places[ranked] = ~np.arange(len(ranked))
+        hot[name] = HotRows(ranked.astype(np.int32), places)
+    return hot
 
 
 def _default_buckets(words: int) -> int:

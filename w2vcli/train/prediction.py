@@ -11,11 +11,13 @@ from w2vcli.corpus.encoded import EncodedCorpus
 from w2vcli.native import load_kernel
 from w2vcli.native.sampling import alias_table, draw_noise, draw_windows
 from w2vcli.train.loop import Task
-from w2vcli.train.network import Chunk, Noise, new_network
+from w2vcli.train.network import Chunk, Noise, find_hot_rows, new_network
 from w2vcli.train.settings import Settings
 
-_CHUNK_TOKENS = (1_000, 200_000)
-_CHUNKS_WANTED = 256
+_CHUNK_TOKENS = (1_000, 400_000)
+_CHUNKS_WANTED = 64
+_TOKENS_A_HOT_ROW = 128
+"""Hot rows are copied for each chunk, which only a long one repays."""
 _LAST_RATE = 1e-4
 """As a share of the first."""
 
@@ -26,12 +28,13 @@ _BLOCKS_A_NOISE_WORD = 4
 _PREDICTIONS_A_STEP = 48
 """A hidden vector that sums more gradients than this before it moves can overshoot."""
 CBOW_SHARED = 1.6
+PATIENCE = 8
 
 
 class PredictionLearner:
     unit = "words"
 
-    def __init__(self, corpus: EncodedCorpus, settings: Settings) -> None:
+    def __init__(self, corpus: EncodedCorpus, settings: Settings, threads: int = 1) -> None:
         self._settings = settings
         self._rate = settings.lr
         self._kernel = load_kernel("sgd")
@@ -42,6 +45,10 @@ class PredictionLearner:
         choices = math.log2(len(corpus.vocab)) + 1
         self.worst_loss = 2 * math.log(2) * (1 + settings.neg if settings.neg else choices)
         self._read(corpus)
+        self._hot = {}
+        if threads > 1:
+            count = 1 + int(self.work.max(initial=0)) // _TOKENS_A_HOT_ROW
+            self._hot = find_hot_rows(self._network, corpus.counts * (self._keep / 2**32), count)
 
     def learn(self, task: Task) -> tuple[float, int]:
         ids = self._corpus.ids(*self._bounds[task.chunk : task.chunk + 2].tolist())
@@ -59,14 +66,14 @@ class PredictionLearner:
             noise = Noise(draw_noise(self._noise_table, count, task.seed ^ 1), shared, fresh)
         rounds = math.ceil(targets * (1 + (neg or 5)) / _PREDICTIONS_A_STEP)
         loss, predictions = self._kernel.learn(
-            self._network, Chunk(words, reach, (first, last), noise, rounds)
+            self._network, Chunk(words, reach, (first, last), noise, rounds, self._hot, PATIENCE)
         )
         return loss, predictions
 
     def frozen(self, corpus: EncodedCorpus) -> Self:
         """The same network on other text, giving its loss there and learning nothing."""
         observer = copy.copy(self)
-        observer._rate = 0.0
+        observer._rate, observer._hot = 0.0, {}
         observer._read(corpus)
         return observer
 

@@ -115,7 +115,7 @@ class Trainer:
                 glove = GloveLearner(corpus, settings, self.reading, self.progress)
                 learner = stack.enter_context(closing(glove))
             else:
-                learner = PredictionLearner(corpus, settings)
+                learner = PredictionLearner(corpus, settings, self.reading.threads)
                 if self.job.validate:
                     with scan_corpus([self.job.validate], self.reading, self.progress) as scan:
                         held_out = learner.frozen(scan.encode(corpus.vocab))
