@@ -44,8 +44,8 @@ def check_keys(format: str, vocab: Vocab) -> None:
     for byte in _FORBIDDEN[format]:
         if (at := keys.find(byte)) >= 0:
             raise refuse(int(offsets.searchsorted(at, "right")) - 1, f"holds {_BYTE_NAMES[byte]}")
-    for row in np.flatnonzero(np.diff(offsets) > MAX_KEY_BYTES):
-        raise refuse(int(row), f"is over {MAX_KEY_BYTES:,} bytes")
+    for row in np.flatnonzero(np.diff(offsets) > MAX_KEY_BYTES).tolist():
+        raise refuse(row, f"is over {MAX_KEY_BYTES:,} bytes")
     if format in ("text", "glove") and (b" " in keys or b"\t" in keys):
         for row, word in enumerate(vocab.words):
             if " " in word or "\t" in word:

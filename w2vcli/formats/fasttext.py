@@ -139,7 +139,8 @@ def _write_rows_that_average_to_vectors(
     def own_rows(block: slice) -> Floats:
         sums = np.zeros(model.vectors[block].shape, np.float32)
         counts = ngrams.add_ngrams(model.vocab.words[block], sums)
-        return (counts + 1) * model.vectors[block] - (sums - counts * shift)
+        rows: Floats = (counts + 1) * model.vectors[block] - (sums - counts * shift)
+        return rows
 
     for rows in map_in_order(own_rows, row_blocks(*model.vectors.shape)):
         write_array(file, rows)
