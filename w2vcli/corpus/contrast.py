@@ -29,7 +29,9 @@ def contrast(
     k: int = 10,
     progress: Progress = silent,
 ) -> list[Contrast]:
-    """Up to `k` words that favour `first`, then up to `k` that favour `second`, by falling ratio."""
+    """Up to `k` words that favour `first`, and as many for `second`, by falling ratio."""
+    if window < 1 or k < 1:
+        raise UsageError(f"--window and -k must be at least 1, not {window} and {k}")
     rows = [_row(corpus, word.lower() if options.lowercase else word) for word in (first, second)]
     if rows[0] == rows[1]:
         raise UsageError(f"--contrast needs two different words, and both are {first!r}")

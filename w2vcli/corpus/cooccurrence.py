@@ -28,7 +28,8 @@ _Rows: TypeAlias = NDArray[np.int32]
 _log = logging.getLogger(__name__)
 
 _ONE = 1 << 28  # Weights are summed as 64-bit multiples of 1 / _ONE.
-_PAIRS_IN_A_BAND = 1 << 18  # An upper bound; text fills about a third of it.
+_PAIRS_IN_A_BAND = 1 << 20  # An upper bound; text fills about a third of it.
+_BYTES_A_THREAD = 32 * _PAIRS_IN_A_BAND
 _FEWEST_BANDS = 16
 _PARTS_AT_A_TIME = 8
 _SEGMENT_TOKENS = (1 << 20, 1 << 30)  # Least and most; positions are 32-bit.
@@ -96,6 +97,7 @@ def count_cooccurrences(
     segments = range(0, max(corpus.size, 1), length)
     steps = len(bands) * (len(segments) + (len(segments) > 1))
     done = itertools.count(1)
+    threads = min(options.threads, max(options.budget // 4 // _BYTES_A_THREAD, 2))
 
     def each_band(starts: range, use: Callable[[_Rows, _Sums], Any]) -> Iterator[Any]:
         """Call `use` on each band's sums over the segments that begin at `starts`."""
@@ -106,8 +108,7 @@ def count_cooccurrences(
         else:
             text = _index(corpus, starts[0], starts[0] + length, len(weights), wanted)
             sums = partial(counter.count, text)
-        numbers = range(len(bands))
-        for result in map_in_order(lambda n: use(bands[n], sums(n)), numbers, options.threads):
+        for result in map_in_order(lambda n: use(bands[n], sums(n)), range(len(bands)), threads):
             if len(starts) in (1, len(segments)):
                 progress(Status("Counting pairs", next(done), steps, "bands"))
             yield result
@@ -122,13 +123,13 @@ def count_cooccurrences(
     return each_band(segments, finish)
 
 
-def check_paired(paired: NDArray[np.bool_]) -> None:
+def check_paired(corpus: EncodedCorpus, paired: NDArray[np.bool_]) -> None:
     """Report the words that have no neighbour, of which counts can say nothing."""
     if not paired.any():
         raise W2VError(
             "no line holds two words of the vocabulary; put a sentence or a document on each line"
         )
-    if alone := np.count_nonzero(~paired):
+    if alone := np.count_nonzero(corpus.counts[~paired]):
         _log.warning(f"{alone:,} of {len(paired):,} words have no neighbour and get zero vectors")
 
 

@@ -48,7 +48,7 @@ class GloveLearner:
         weights = distance_weights(settings.window, settings.distance)
         bands = count_cooccurrences(corpus, weights, options, self._keep, progress, triangle=True)
         self._chunks = [chunk for chunk in bands if len(chunk)]
-        check_paired(self._paired)
+        check_paired(corpus, self._paired)
         self.work = np.array([len(chunk) for chunk in self._chunks], np.int64)
 
         rng = np.random.default_rng(settings.seed)

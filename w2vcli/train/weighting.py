@@ -32,7 +32,7 @@ def weighted_bands(
         np.add.at(column_sums, band.columns, counts)
     if settings.stop_words is not None and not row_sums.any():
         raise W2VError(f"{settings.stop_words}: without these words, no word has a neighbour")
-    check_paired(row_sums > 0)
+    check_paired(corpus, row_sums > 0)
     if settings.weighting == "raw":
         return bands
 
