@@ -71,9 +71,11 @@ def test_the_program_reads_what_we_write(fasttext, tmp_path, subwords, matrix):
     assert_program_agrees(fasttext, "m.bin", model, WORDS + UNSEEN * model.has_subwords)
 
 
-def test_the_program_reads_what_we_train(fasttext, corpus, w2v, tmp_path):
-    w2v("train", "ko.txt", "--subwords", "char", "--dim", 7, "-o", "m.w2v")
-    w2v("export", "m.w2v", "-o", "m.bin", "--format", "fasttext")
+@pytest.mark.parametrize("options", ["", "--model cbow --loss hierarchical"])
+def test_the_program_reads_what_we_train(fasttext, corpus, w2v, tmp_path, options):
+    train = f"train ko.txt --subwords char --dim 7 --threads 1 {options}".split()
+    w2v(*train, "-o", "m.bin", "--format", "fasttext")
+    w2v(*train, "-o", "m.w2v")
     model = load(tmp_path / "m.w2v")
     assert_program_agrees(fasttext, "m.bin", model, model.words + UNSEEN)
     nearest = fasttext("nn m.bin 3", "학교에서는").removeprefix("Query word? ").split()[:6:2]

@@ -82,7 +82,7 @@ def check_settings(settings: Mapping[str, Any]) -> None:
     subwords = settings.get("subwords") or "none"
     if settings.get("model") not in _MODELS:
         cause = "it holds only full skip-gram and CBOW models"
-    elif settings.get("senses"):
+    elif settings.get("senses", 1) > 1:
         cause = "it has no word senses"
     elif subwords == "jamo":
         cause = "it has no jamo n-grams, only those of --subwords char"
