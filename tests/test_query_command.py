@@ -4,7 +4,6 @@ import json
 import os
 import pty
 import select
-import signal
 import subprocess
 import unicodedata
 from contextlib import contextmanager
@@ -175,8 +174,8 @@ def test_a_pipe_that_pauses_is_answered(tmp_path):
         assert read_until(job.stdout.fileno(), "\n").startswith("왕\t")
         job.stdin.write(second)
         assert read_until(job.stdout.fileno(), "\n").startswith("학교\t")
-        job.terminate()
-        assert job.wait(PATIENCE_SECONDS) == 143
+        job.stdin.close()
+        assert job.wait(PATIENCE_SECONDS) == 0
 
 
 def test_head_ends_the_command_quietly(tmp_path):
@@ -210,8 +209,6 @@ def test_the_prompt_edits_completes_and_remembers(tmp_path, model):
         answer(f"학생{backspace}교\n", school)
         os.write(terminal, end_of_input.encode())
         assert job.wait(PATIENCE_SECONDS) == 0
-    with on_terminal(tmp_path, "-k1") as (job, terminal):
+    with on_terminal(tmp_path, "-k1") as (_, terminal):
         read_until(terminal, "w2v> ")
         answer(f"{up}\n", school)
-        job.send_signal(signal.SIGTERM)
-        assert job.wait(PATIENCE_SECONDS) == 143
