@@ -8,6 +8,7 @@ modules = [
   'pairs',
   'rows',
   'sampling',
+  'splitter',
   'tree',
   'words',
 ]

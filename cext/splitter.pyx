@@ -1,0 +1,116 @@
+"""Picking the words out of UTF-8 text, and pairing and joining neighbours."""
+
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
+from libc.string cimport memcpy
+
+cpdef enum Kind:
+    OTHER
+    LINE_END
+    INVISIBLE  # Dropped, without ending the word.
+    MARK  # Continues a word, but cannot start one.
+    LINK  # Kept between cased letters and digits.
+    APOSTROPHE  # A link that is written as ', whatever its shape.
+    COMMA  # Kept between digits.
+    LETTER
+    CASED
+    DIGIT
+
+cdef enum:
+    CODE_POINTS = 0x110000
+
+
+def split_words(
+    const uint8_t[::1] text, const uint8_t[::1] kinds, Py_ssize_t longest, uint8_t[::1] out
+):
+    """Write the words, parted by one space or line feed, and return their size.
+
+    `kinds` covers every code point. A word is broken once it has `longest` bytes, and `out` has
+    room for `text` and those breaks.
+    """
+    cdef Py_ssize_t at = 0, size = text.shape[0], used = 0, start = 0, width = 0, i
+    cdef uint8_t kind, link = 0
+    cdef uint8_t last = OTHER  # The kind of the word's last letter or digit, if within a word.
+    if kinds.shape[0] < CODE_POINTS or longest < 1 or out.shape[0] < size + size // longest:
+        raise ValueError("an array is too short")
+    with nogil:
+        while at < size:
+            kind = kinds[decode(&text[at], size - at, &width)]
+            if kind >= LETTER or (kind == MARK and last != OTHER and not link):
+                if used - start >= longest:
+                    last, link = OTHER, 0
+                if link and kind >= (DIGIT if link == c',' else CASED):
+                    out[used] = link
+                    used += 1
+                elif link or last == OTHER:
+                    if used and out[used - 1] != c'\n':
+                        out[used] = c' '
+                        used += 1
+                    start = used
+                for i in range(width):
+                    out[used + i] = text[at + i]
+                used += width
+                link = 0
+                last = max(last, LETTER) if kind == MARK else kind
+            elif kind >= LINK and not link and last >= (DIGIT if kind == COMMA else CASED):
+                link = c"'" if kind == APOSTROPHE else text[at]
+            elif kind != INVISIBLE:
+                last, link = OTHER, 0
+                if kind == LINE_END and not (used and out[used - 1] == c'\n'):
+                    out[used] = c'\n'
+                    used += 1
+            at += width
+    return used
+
+
+cdef inline uint32_t decode(const uint8_t* text, Py_ssize_t size, Py_ssize_t* width) noexcept nogil:
+    """The first code point. Bytes that are not UTF-8 give some code point, but never an overrun."""
+    cdef uint32_t code = text[0]
+    cdef Py_ssize_t i
+    width[0] = 1
+    if code < 0x80:
+        return code
+    width[0] = min(size, 2 + (code >= 0xE0) + (code >= 0xF0))
+    code &= 0x7F >> width[0]
+    for i in range(1, width[0]):
+        code = (code << 6) | (text[i] & 0x3F)
+    return code if 0x80 <= code < CODE_POINTS else 0
+
+
+def pair_up(const uint8_t[::1] text, uint8_t glue, uint8_t[::1] out, int64_t[::1] offsets):
+    """For each space, pack the token before it, `glue`, the token after it and a space.
+
+    `out` has twice the size of `text` and one byte more; `offsets`, a place more than spaces.
+    """
+    cdef Py_ssize_t at, start = 0, before = -1, used = 0, pairs = 0, size = text.shape[0]
+    offsets[0] = 0
+    with nogil:
+        for at in range(size + 1):
+            if at < size and text[at] != c' ' and text[at] != c'\n':
+                continue
+            if before >= 0:
+                memcpy(&out[used], &text[before], at - before)
+                out[used + start - 1 - before] = glue
+                used += at - before + 1
+                out[used - 1] = c' '
+                pairs += 1
+                offsets[pairs] = used
+            before = start if at < size and text[at] == c' ' else -1
+            start = at + 1
+
+
+def join_pairs(uint8_t[::1] text, const int32_t[::1] phrases, bint taken):
+    """Turn the n-th space into _ if `phrases[n]` is not negative, using no token twice.
+
+    `taken` says whether the first token is already in a phrase; the result, whether the last is.
+    """
+    cdef Py_ssize_t at, pair = 0
+    with nogil:
+        for at in range(text.shape[0]):
+            if text[at] == c'\n':
+                taken = False
+            elif text[at] == c' ':
+                taken = phrases[pair] >= 0 and not taken
+                pair += 1
+                if taken:
+                    text[at] = c'_'
+    return taken
