@@ -77,7 +77,7 @@ def test_the_program_reads_what_we_train(fasttext, corpus, w2v, tmp_path, option
     w2v(*train, "-o", "m.bin", "--format", "fasttext")
     w2v(*train, "-o", "m.w2v")
     model = load(tmp_path / "m.w2v")
-    assert_program_agrees(fasttext, "m.bin", model, model.words + UNSEEN)
+    assert_program_agrees(fasttext, "m.bin", model, [*model.words, "학교에서는", "선생남"])
     nearest = fasttext("nn m.bin 3", "학교에서는").removeprefix("Query word? ").split()[:6:2]
     assert nearest == [word for word, _ in model.neighbours("학교에서는", 3)]
 

@@ -77,7 +77,7 @@ def _with_matrix(model: Model, matrix: str, name: str) -> Model:
     if model.weights is None:
         raise W2VError(
             f"{name}: --matrix needs both trained matrices, and this file holds only vectors; "
-            "train skip-gram, CBOW or GloVe with -o FILE.w2v"
+            "train with -o FILE.w2v"
         )
     weights = replace(model.weights, extra=dict(model.weights.extra))
     vectors = choose_matrix(model.vocab, weights, model.settings, matrix)
