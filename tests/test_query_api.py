@@ -107,6 +107,11 @@ def test_an_unknown_word_is_a_key_error_with_a_hint(model, typed, hint):
         model[["man", typed]]
 
 
+def test_only_the_closest_spellings_are_offered():
+    model = Model(Vocab(["함께", "학부", "학교"]), normal(3))
+    assert str(model.unknown("학꾜")).endswith("spellings: 학교")
+
+
 def test_subwords_give_unseen_words_vectors(ngrams):
     model = full_model(ngrams)
     np.testing.assert_array_equal(model[["학교를", "man"]][0], ngrams.compose(["학교를"])[0])

@@ -32,7 +32,8 @@ class Speller:
         matches = process.extract(
             letters, self._letters, scorer=OSA.distance, score_cutoff=slips, limit=_SUGGESTIONS
         )
-        return [self._vocab.word(row) for _, distance, row in matches if distance < len(letters)]
+        least = min([len(letters) - 1, *(distance for _, distance, _ in matches)])
+        return [self._vocab.word(row) for _, distance, row in matches if distance == least]
 
 
 def _letters(word: str) -> str:
