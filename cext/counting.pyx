@@ -21,12 +21,18 @@ cdef extern from * nogil:
     #else
     #define prefer_huge_pages(start, size)
     #endif
+    #ifdef __GLIBC__
+    #include <malloc.h>
+    #else
+    #define malloc_trim(pad)
+    #endif
     static inline uint64_t folded_product(uint64_t a, uint64_t b) {
         __uint128_t product = (__uint128_t)a * b;
         return product ^ product >> 64;
     }
     """
     void prefer_huge_pages(void* start, size_t size)
+    void malloc_trim(size_t pad)
     uint64_t folded_product(uint64_t a, uint64_t b)
     void prefetch "__builtin_prefetch"(const void* address)
     int trailing_zeros "__builtin_ctzll"(uint64_t bits)
@@ -222,12 +228,16 @@ cdef class WordTable:
         """Empty the table. Returns its words, packed; writes their offsets and their counts."""
         cdef bytes text = (<char*>self.text)[:self.offsets[self.size]]
         cdef Py_ssize_t i
+        cdef int64_t unused
+        cdef int64_t* target[2]
+        target[0] = &unused
         with nogil:
             memcpy(&offsets[0], self.offsets, (self.size + 1) * sizeof(int64_t))
             for i in range(<Py_ssize_t>1 << self.bits):
-                if self.slots[i].size:
-                    counts[self.slots[i].id] = self.slots[i].count
-                    self.slots[i].size = 0
+                # No branch: whether a slot is empty cannot be predicted.
+                target[1] = &counts[self.slots[i].id]
+                target[self.slots[i].size != 0][0] = self.slots[i].count
+                self.slots[i].size = 0
         self.size = 0
         return text
 
@@ -264,9 +274,9 @@ cdef class WordTable:
         return slot
 
     cdef int resize(self, int bits) except -1 nogil:
-        # Mapped memory is aligned, comes zeroed, and goes back to the system at once.
+        # Mapped memory is aligned, and goes back to the system at once.
         cdef size_t room = sizeof(Slot) << bits
-        cdef uint64_t i, at
+        cdef uint64_t i
         self.offsets = <int64_t*>grown(self.offsets, (most_words(bits) + 1) * sizeof(int64_t))
         cdef Slot* slots = <Slot*>mmap(
             NULL, room, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0
@@ -275,16 +285,24 @@ cdef class WordTable:
             with gil:
                 raise MemoryError
         prefer_huge_pages(slots, room)
+        memset(slots, 0, room)  # A page that is read before it is written would fault twice.
         if self.slots:
             for i in range(1ULL << self.bits):
                 if self.slots[i].size:
-                    at = mix(self.slots[i].key.head, self.slots[i].key.tail) >> (64 - bits)
-                    while slots[at].size:
-                        at = (at + 1) & ((1ULL << bits) - 1)
-                    slots[at] = self.slots[i]
+                    move(self.slots[i], slots, bits)
             munmap(self.slots, sizeof(Slot) << self.bits)
         self.slots, self.bits = slots, bits
         return 0
+
+
+cdef inline void move(Slot slot, Slot* slots, int bits) noexcept nogil:
+    """Where two words collide, the more frequent gets the slot that is tried first."""
+    cdef uint64_t at = mix(slot.key.head, slot.key.tail) >> (64 - bits)
+    while slots[at].size:
+        if slots[at].count < slot.count:
+            slots[at], slot = slot, slots[at]
+        at = (at + 1) & ((1ULL << bits) - 1)
+    slots[at] = slot
 
 
 cdef inline Py_ssize_t most_words(int bits) noexcept nogil:
@@ -326,3 +344,9 @@ def renumber(int32_t[::1] ids, const int32_t[::1] new_ids):
                 ids[size] = LINE_END
                 size += 1
     return size
+
+
+def return_freed_memory():
+    """glibc keeps what a thread has freed for that thread, where a model cannot use it."""
+    with nogil:
+        malloc_trim(0)

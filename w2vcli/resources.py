@@ -11,6 +11,7 @@ from w2vcli.errors import UsageError, W2VError
 
 MAX_THREADS = 1024
 _CGROUP_ROOT = Path("/sys/fs/cgroup")
+_OWN_CGROUPS = Path("/proc/self/cgroup")
 _UNITS = "BKMGTPE"
 
 
@@ -42,7 +43,7 @@ def require_memory(needed: int, what: str, remedy: str) -> None:
 
 def parse_size(text: str) -> int:
     """Bytes in a size such as `512M`, `1.5GB` or `2 GiB`. Units are powers of 1024."""
-    match = re.fullmatch(r"(\d+(?:\.\d+)?) *([KMGT]I?)?B?", text.strip().upper())
+    match = re.fullmatch(r"(\d{1,18}(?:\.\d+)?) *([KMGT]I?)?B?", text.strip().upper())
     if not match:
         raise UsageError(f"{text!r} is not a size; write it like 512M or 4G")
     return int(float(match[1]) * (1 << 10 * _UNITS.index((match[2] or "B")[0])))
@@ -67,7 +68,7 @@ def _cgroup_limits(controller: str, *names: str) -> Iterator[list[int]]:
 
 def _cgroup_folders(controller: str) -> Iterator[Path]:
     with suppress(FileNotFoundError):
-        for line in Path("/proc/self/cgroup").read_text().splitlines():
+        for line in _OWN_CGROUPS.read_text().splitlines():
             _, controllers, group = line.split(":", 2)
             if controller in controllers.split(","):
                 own = Path(group.lstrip("/"))

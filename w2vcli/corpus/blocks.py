@@ -19,6 +19,7 @@ MAX_TOKEN_BYTES = 1 << 14
 _BLOCK_BYTES = 1 << 19
 _SHARED_BLOCK_BYTES = 1 << 14  # Small, so that shares come out even.
 _GOLDEN_RATIO = (1 + 5**0.5) / 2  # The fractional parts of its multiples spread most evenly.
+_ARCHIVE = re.compile(rb"PK\x03\x04|.{257}ustar[ \0]", re.DOTALL)
 _SPACE = re.compile(rb"[\t-\r\x1c- ]")
 
 # What another encoding cannot decode becomes NUL, which the scanner takes for broken like the rest.
@@ -56,7 +57,7 @@ def read_blocks(shard: Shard, options: ReadOptions) -> Iterator[Block]:
         pieces = _as_utf8(stream, shard.path, options, _SHARED_BLOCK_BYTES)
         for index, block in enumerate(cut_blocks(pieces, options.skip_invalid)):
             if shard.start <= math.modf(index * _GOLDEN_RATIO)[0] < shard.stop:
-                yield block
+                yield block._replace(text=block.text + b"\n")  # The next one does not continue it.
 
 
 def cut_blocks(pieces: Iterable[bytes], skip_invalid: bool = False) -> Iterator[Block]:
@@ -68,7 +69,7 @@ def cut_blocks(pieces: Iterable[bytes], skip_invalid: bool = False) -> Iterator[
         blank_wide_spaces(text)
         settled = len(text) - text.endswith(b"\r")  # An LF may follow.
         cut = text.rfind(b"\n") + 1 or text.rfind(b"\r", 0, settled) + 1
-        if not cut and len(text) > _SHARED_BLOCK_BYTES // 2:
+        if not cut and len(text) > MAX_TOKEN_BYTES:
             cut = after_last_space(memoryview(text)[:settled])
         # The last two bytes may yet turn out to be the start of a wide space.
         if not cut and len(text) > MAX_TOKEN_BYTES + 3:
@@ -86,6 +87,8 @@ def cut_blocks(pieces: Iterable[bytes], skip_invalid: bool = False) -> Iterator[
 
 
 def describe_bad_token(path: StrPath, block: Block, offset: int, options: ReadOptions) -> str:
+    if _ARCHIVE.match(block.text):
+        return f"{input_name(path)}: this is a zip or tar archive; unpack it and name the folder"
     token = bytes(_SPACE.split(block.text[offset:], maxsplit=1)[0])
     line = block.lines_before + count_line_ends(block.text[:offset]) + 1
     if block.origin:

@@ -19,7 +19,7 @@ from w2vcli.vocab import PackedWords
 
 _BYTES_A_WORD = 256  # Its slots, and its copies while the table is emptied.
 _TEXT_BYTES_A_WORD = 32
-_USUAL_WORDS = 1 << 19
+_USUAL_WORDS = 1 << 18
 
 
 @dataclass

@@ -18,7 +18,7 @@ from w2vcli.corpus.tally import Counts, Tally
 from w2vcli.corpus.workers import map_streams
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.files import StrPath, input_name
-from w2vcli.native.counting import WordTable, renumber
+from w2vcli.native.counting import WordTable, renumber, return_freed_memory
 from w2vcli.parallel import map_in_order
 from w2vcli.progress import Progress, Status, silent
 from w2vcli.resources import usable_cpus
@@ -142,17 +142,20 @@ class Scan:
     def close(self) -> None:
         self._shelf.close()
         del self._tally, self._numberings, self._passages
+        return_freed_memory()
 
     def _report(self) -> None:
-        if self.skipped:
-            wrong_encoding = "; is --encoding right?" if self.skipped > self.tokens // 10 else ""
-            dropped = (
-                f"dropped {self.skipped:,} of {self.skipped + self.tokens:,} tokens that are not "
-                f"valid {self._options.encoding} or are over {MAX_TOKEN_BYTES:,} bytes"
+        tokens = (
+            f"{self.skipped:,} of {self.skipped + self.tokens:,} tokens that are not valid "
+            f"{self._options.encoding} or are over {MAX_TOKEN_BYTES:,} bytes"
+        )
+        if self.skipped > self.tokens:
+            raise W2VError(
+                f"{self._name}: found {tokens}, too many to skip; "
+                "name the text's encoding with --encoding, such as cp949 or utf-16"
             )
-            if self._is_whole and not self.tokens:
-                raise W2VError(f"{self._name}: {dropped}{wrong_encoding}")
-            log.warning("%s%s", dropped, wrong_encoding)
+        if self.skipped:
+            log.warning("dropped %s", tokens)
         if self._is_whole and not self.tokens:
             raise W2VError(f"{self._name}: the corpus is empty: it holds no words")
 

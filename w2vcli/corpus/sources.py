@@ -40,6 +40,9 @@ def list_files(sources: Iterable[StrPath]) -> list[StrPath]:
         raise UsageError("no corpus was given; name files, folders or - for stdin")
     if sum(map(is_standard_stream, files)) > 1:
         raise UsageError("stdin can be read only once, and - is given twice")
+    for path in files:  # Not hours into the job.
+        if not is_standard_stream(path) and not os.access(path, os.R_OK):
+            raise W2VError(f"{path}: cannot read: Permission denied")
     return files
 
 

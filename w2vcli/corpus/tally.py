@@ -6,6 +6,7 @@ be summed. The sums are dealt again by rank, so that a few buckets at a time can
 
 from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise
+from queue import LifoQueue
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -123,12 +124,16 @@ class Tally:
     def _summed(self, min_count: int, progress: Progress) -> list[Pile]:
         """Each word once, in buckets by rank."""
         spans = _spans(self._piles)
+        tables: LifoQueue[WordTable] = LifoQueue()
+        for _ in range(self._threads):
+            tables.put(WordTable())
 
         def add_up(span: tuple[int, int]) -> Counts:
-            table = WordTable()
+            table = tables.get()
             for pile in self._piles:
                 table.add(*pile.read(*span))
             sums = Counts.drain(table)
+            tables.put(table)
             return sums.take(np.flatnonzero(sums.counts >= min_count))
 
         def deal(sums: Counts) -> Pile:

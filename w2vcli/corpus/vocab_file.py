@@ -21,7 +21,9 @@ from w2vcli.vocab import Vocab
 
 _MAX_TOTAL = 2**63 - 1
 _SAMPLE_LINES = 100
+_HEADING_LINES = 5
 _COUNT = re.compile(r"(\d{1,19}|\d{1,3}(?:,\d{3}){1,6})(?:\.00?)?")
+_LIKE_AN_ENTRY = re.compile(r'^\S+[\s,;]+"?[-+]?\d\S*$')
 _LINE_END = re.compile("\r\n?|\n")
 
 log = logging.getLogger(__name__)
@@ -44,12 +46,13 @@ def read_vocab(path: StrPath, options: ReadOptions) -> Vocab:
     if not sample:
         raise W2VError(f"{name}: the vocabulary is empty; `w2v vocab` writes one")
     split, width = _layout([line for _, line in sample])
+    headings_end = sample[: _HEADING_LINES + 1][-1][0]
     counts: dict[str, int] = {}
     for number, line in chain(sample, lines):
         fields = split(line)
         if (count := _count(fields, width)) is not None:
             counts[fields[0]] = counts.get(fields[0], 0) + count
-        elif not counts and number < sample[-1][0] and not (fields[1:] and fields[-1][0].isdigit()):
+        elif not counts and number < headings_end and not _LIKE_AN_ENTRY.search(line):
             log.info("%s, line %d: taken for a heading, and skipped", name, number)
         elif fields:
             expected = "one word" if width == 1 else "a word and then its count, a whole number"

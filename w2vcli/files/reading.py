@@ -25,6 +25,7 @@ _MAGIC_BYTES = 10
 
 class _Codec(NamedTuple):
     name: str
+    suffix: str
     magic: bytes
     start_frame: Callable[[], Any]
 
@@ -32,12 +33,13 @@ class _Codec(NamedTuple):
 _CODECS = (
     _Codec(
         "zstd",
+        ".zst",
         rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18",
         lambda: zstandard.ZstdDecompressor(max_window_size=1 << 31).decompressobj(),
     ),
-    _Codec("gzip", rb"\x1f\x8b", lambda: zlib.decompressobj(16 + zlib.MAX_WBITS)),
-    _Codec("bzip2", rb"BZh[1-9](1AY&SY|\x17rE8P\x90)", bz2.BZ2Decompressor),
-    _Codec("xz", rb"\xfd7zXZ\x00", lzma.LZMADecompressor),
+    _Codec("gzip", ".gz", rb"\x1f\x8b", lambda: zlib.decompressobj(16 + zlib.MAX_WBITS)),
+    _Codec("bzip2", ".bz2", rb"BZh[1-9](1AY&SY|\x17rE8P\x90)", bz2.BZ2Decompressor),
+    _Codec("xz", ".xz", rb"\xfd7zXZ\x00", lzma.LZMADecompressor),
 )
 
 
@@ -53,6 +55,8 @@ def open_input(path: StrPath) -> Iterator[io.BufferedReader]:
     with file:
         head = file.read(_MAGIC_BYTES)
         codec = next((codec for codec in _CODECS if re.match(codec.magic, head)), None)
+        if codec is None and 0 < len(head) < _MAGIC_BYTES:  # Perhaps cut inside the magic number.
+            codec = next((codec for codec in _CODECS if name.endswith(codec.suffix)), None)
         if codec is None and file.seekable() and file.tell() == len(head):
             file.seek(0)
             yield file

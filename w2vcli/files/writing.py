@@ -39,7 +39,7 @@ def check_outputs(outputs: Iterable[StrPath], inputs: Iterable[StrPath] = ()) ->
     sources = [Path("/dev/stdin" if is_standard_stream(path) else path) for path in inputs]
     seen = set()
     for output in outputs:
-        if is_standard_stream(output) or _is_device_or_pipe(Path(output)):
+        if is_standard_stream(output) or is_device_or_pipe(Path(output)):
             continue
         target = Path(output).resolve()
         if target in seen:
@@ -52,7 +52,7 @@ def check_outputs(outputs: Iterable[StrPath], inputs: Iterable[StrPath] = ()) ->
                 raise UsageError(f"{output} is also an input; choose another output")
             if not os.access(target, os.W_OK):
                 raise W2VError(f"{output}: cannot write: the file is read-only")
-        with _naming_failures(output), _partial_file(target):
+        with naming_failures(output), _partial_file(target):
             pass
 
 
@@ -60,21 +60,21 @@ def check_outputs(outputs: Iterable[StrPath], inputs: Iterable[StrPath] = ()) ->
 def open_output(path: StrPath) -> Iterator[BinaryIO]:
     """A stream whose bytes replace `path` only if the block ends without an error."""
     if is_standard_stream(path):
-        with _naming_failures("stdout"):
+        with naming_failures("stdout"):
             yield sys.stdout.buffer
             sys.stdout.buffer.flush()
         return
     target = Path(path)
     compress = _COMPRESSORS.get(target.suffix.lower(), nullcontext)
     with (
-        _naming_failures(path),
-        target.open("wb") if _is_device_or_pipe(target) else _replacing(target.resolve()) as file,
+        naming_failures(path),
+        target.open("wb") if is_device_or_pipe(target) else _replacing(target.resolve()) as file,
         compress(file) as stream,
     ):
         yield stream
 
 
-def _is_device_or_pipe(path: Path) -> bool:
+def is_device_or_pipe(path: Path) -> bool:
     return path.is_char_device() or path.is_fifo()
 
 
@@ -83,7 +83,7 @@ def _is_part_of(target: Path, source: Path) -> bool:
 
 
 @contextmanager
-def _naming_failures(name: StrPath) -> Iterator[None]:
+def naming_failures(name: StrPath) -> Iterator[None]:
     try:
         yield
     except BrokenPipeError:
@@ -95,11 +95,11 @@ def _naming_failures(name: StrPath) -> Iterator[None]:
 @contextmanager
 def _replacing(target: Path) -> Iterator[BinaryIO]:
     with _partial_file(target) as file:
+        if target.exists():  # Now, so that a private file's new content is never exposed.
+            shutil.copymode(target, file.name)
         yield file
         file.flush()
         os.fsync(file.fileno())
-        if target.exists():
-            shutil.copymode(target, file.name)
         Path(file.name).replace(target)
 
 
@@ -118,7 +118,7 @@ def _partial_file(target: Path) -> Iterator[BinaryIO]:
         return partial.exists() and os.path.samestat(partial.stat(), os.fstat(file.fileno()))
 
     with open(partial, "wb", opener=open_untruncated) as file:
-        if not _lock(file) or not still_ours():
+        if not lock(file) or not still_ours():
             raise W2VError(f"{target}: another process is writing this file")
         try:
             file.truncate()
@@ -128,7 +128,8 @@ def _partial_file(target: Path) -> Iterator[BinaryIO]:
                 partial.unlink()
 
 
-def _lock(file: BinaryIO) -> bool:
+def lock(file: BinaryIO) -> bool:
+    """False if another process holds the file."""
     with suppress(OSError):  # Some cluster file systems have no locks.
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from w2vcli.errors import W2VError
 from w2vcli.files import StrPath, check_outputs, open_output
-from w2vcli.files.writing import _lock, _naming_failures
+from w2vcli.files.writing import lock, naming_failures
 
 # No other tool names its files like this, so removing them is safe.
 _SHARD_NAME = re.compile(r"w2v-\d{5,}-of-\d{5,}\.txt\.zst")
@@ -35,7 +35,7 @@ def write_shards(
                 for _, part in parts:
                     shard.write(part)
         # Signals interrupt only the main thread, so they cannot stop another one halfway.
-        with _naming_failures(folder), ThreadPoolExecutor(1) as thread:
+        with naming_failures(folder), ThreadPoolExecutor(1) as thread:
             thread.submit(_publish, shards, folder).result()
 
 
@@ -54,14 +54,14 @@ def _numbered(pieces: Iterable[bytes], shard_size: int) -> Iterator[tuple[int, b
 def _staging(folder: Path, inputs: Sequence[StrPath]) -> Iterator[Path]:
     stage = folder / _STAGE_NAME
     with ExitStack() as cleanup:
-        with _naming_failures(folder):
+        with naming_failures(folder):
             for path in (*reversed(folder.parents), folder):
                 if not path.exists():
                     path.mkdir(exist_ok=True)
                     cleanup.callback(_remove_if_empty, path)
             descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
             cleanup.callback(os.close, descriptor)
-            if not _lock(descriptor):
+            if not lock(descriptor):
                 raise W2VError(f"{folder}: another process is writing shards to this folder")
             check_outputs([folder / "shards", *_shards_in(folder)], inputs)
             cleanup.callback(shutil.rmtree, stage, ignore_errors=True)

@@ -1,0 +1,63 @@
+"""The token scanner and what follows it, on buffers with not a byte to spare."""
+
+import re
+from collections import Counter
+
+import numpy as np
+
+from w2vcli.native import cleaning, counting, ordering
+
+NATIVE = ["cleaning", "counting", "ordering"]
+LONGEST = 70
+
+
+def seeds():
+    yield "\ufeff학교\xa0a\u3000b\r\na 😀\tsixteen-letters! seventeen-letters\u2009\r".encode()
+    yield b"a \xff\0 \xed\xa0\x80 " + b"long" * 20 + b"\n\xe3\x80"
+
+
+def check(data):
+    text = _exact(data)
+    assert cleaning.count_line_ends(text) == len(re.findall(rb"\r\n?|\n", data))
+    cleaning.blank_wide_spaces(text)
+    decoded = data.decode(errors="surrogateescape").replace("\ufeff", " ")
+    *tokens, unfinished = re.split(r"\s", decoded)
+    assert cleaning.after_last_space(text) == len(data) - len(_raw(unfinished))
+    tokens = [_raw(t) for t in tokens if t and not re.search("[\0\udc80-\udcff]", t)]
+    tokens = [token for token in tokens if len(token) <= LONGEST]
+
+    table, ids = counting.WordTable(), np.empty(len(text), np.int32)
+    written, _, _ = table.scan(text, ids, LONGEST, True)
+    size = len(table)
+    offsets, counts = np.empty(size + 1, np.int64), np.empty(size, np.int64)
+    packed = table.drain(offsets, counts)
+    ids = ids[: counting.renumber(ids[:written], np.arange(size, dtype=np.int32))]
+    assert [packed[offsets[i] : offsets[i + 1]] for i in ids[ids >= 0]] == tokens
+    _check_counts(table, _exact(packed), offsets, counts, Counter(tokens))
+
+
+def _check_counts(table, text, offsets, counts, expected):
+    size = len(counts)
+    rows, marks = np.empty(size, np.int32), np.empty(size, np.uint8)
+    table.add(text, offsets, counts)
+    table.find(text, offsets, rows)
+    assert rows.tolist() == list(range(size))
+    cleaning.mark_changeable(text, offsets, True, marks)
+    counting.hash_buckets(text, offsets, marks)
+
+    order, new_offsets = np.empty(size, np.int64), np.empty_like(offsets)
+    ordering.rank(text, offsets, counts, order)
+    ranked = _exact(ordering.take(text, offsets, order, new_offsets)), new_offsets, counts[order]
+    items = sorted(expected.items(), key=lambda item: (-item[1], item[0]))
+    assert ordering.count_lines(*ranked) == b"".join(b"%s %d\n" % item for item in items)
+    if size < 256:
+        ordering.rank_buckets(*ranked, ranked, marks)
+        assert marks.tolist() == list(range(size))
+
+
+def _exact(data):
+    return np.frombuffer(data, np.uint8).copy()  # A bytes object ends in a spare NUL.
+
+
+def _raw(token):
+    return token.encode(errors="surrogateescape")
