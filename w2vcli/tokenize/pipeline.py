@@ -10,7 +10,7 @@ from w2vcli.corpus.sources import list_files
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.files import StrPath, check_outputs, input_name, open_output, plain_suffix
 from w2vcli.files.names import is_standard_stream
-from w2vcli.files.writing import _is_device_or_pipe
+from w2vcli.files.writing import is_device_or_pipe
 from w2vcli.parallel import map_in_order
 from w2vcli.progress import Progress, silent
 from w2vcli.tokenize.phrases import join_phrases
@@ -48,7 +48,7 @@ def tokenize(
 
 def _is_one_file(output: StrPath) -> bool:
     path = Path(output)
-    if is_standard_stream(output) or _is_device_or_pipe(path):
+    if is_standard_stream(output) or is_device_or_pipe(path):
         return True
     if path.is_dir() or os.fspath(output).endswith("/"):
         return False

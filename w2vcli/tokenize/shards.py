@@ -11,8 +11,9 @@ from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 
-from w2vcli.errors import W2VError
-from w2vcli.files import StrPath, check_outputs, open_output
+from w2vcli.errors import UsageError, W2VError
+from w2vcli.files import StrPath, input_name, open_output
+from w2vcli.files.names import is_standard_stream
 from w2vcli.files.writing import lock, naming_failures
 
 # No other tool names its files like this, so removing them is safe.
@@ -27,7 +28,8 @@ def write_shards(
     pieces: Iterable[bytes], folder: Path, shard_size: int, inputs: Sequence[StrPath]
 ) -> None:
     """Each shard ends at the first line end at or after `shard_size` bytes of text."""
-    with _staging(folder, inputs) as stage:
+    _refuse_inputs(folder, inputs)
+    with _staging(folder) as stage:
         shards = []
         for number, parts in groupby(_numbered(pieces, shard_size), itemgetter(0)):
             shards.append(stage / f"{number}.zst")
@@ -37,6 +39,18 @@ def write_shards(
         # Signals interrupt only the main thread, so they cannot stop another one halfway.
         with naming_failures(folder), ThreadPoolExecutor(1) as thread:
             thread.submit(_publish, shards, folder).result()
+
+
+def _refuse_inputs(folder: Path, inputs: Sequence[StrPath]) -> None:
+    target = folder.resolve()
+    for name in inputs:
+        source = Path("/dev/stdin" if is_standard_stream(name) else name).resolve()
+        is_shard = source.parent == target and _SHARD_NAME.fullmatch(source.name)
+        if is_shard or target.is_relative_to(source):
+            raise UsageError(
+                f"shards in {folder} would overlap the input {input_name(name)}; "
+                "choose a folder outside it"
+            )
 
 
 def _numbered(pieces: Iterable[bytes], shard_size: int) -> Iterator[tuple[int, bytes]]:
@@ -51,7 +65,7 @@ def _numbered(pieces: Iterable[bytes], shard_size: int) -> Iterator[tuple[int, b
 
 
 @contextmanager
-def _staging(folder: Path, inputs: Sequence[StrPath]) -> Iterator[Path]:
+def _staging(folder: Path) -> Iterator[Path]:
     stage = folder / _STAGE_NAME
     with ExitStack() as cleanup:
         with naming_failures(folder):
@@ -63,7 +77,6 @@ def _staging(folder: Path, inputs: Sequence[StrPath]) -> Iterator[Path]:
             cleanup.callback(os.close, descriptor)
             if not lock(descriptor):
                 raise W2VError(f"{folder}: another process is writing shards to this folder")
-            check_outputs([folder / "shards", *_shards_in(folder)], inputs)
             cleanup.callback(shutil.rmtree, stage, ignore_errors=True)
             shutil.rmtree(stage, ignore_errors=True)
             stage.mkdir()
@@ -75,13 +88,10 @@ def _remove_if_empty(folder: Path) -> None:
         folder.rmdir()
 
 
-def _shards_in(folder: Path) -> list[Path]:
-    return [path for path in folder.iterdir() if _SHARD_NAME.fullmatch(path.name)]
-
-
 def _publish(shards: list[Path], folder: Path) -> None:
-    for stale in _shards_in(folder):
-        stale.unlink()
+    for path in folder.iterdir():
+        if _SHARD_NAME.fullmatch(path.name):
+            path.unlink()
     others = sorted(path.name for path in folder.iterdir() if not path.name.startswith("."))
     total = f"{len(shards):05}"
     for number, shard in enumerate(shards, 1):

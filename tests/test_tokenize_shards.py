@@ -1,0 +1,156 @@
+"""Shards appear whole or not at all, and a stopped job leaves nothing behind."""
+
+import resource
+import signal
+import subprocess
+import time
+
+import psutil
+import pytest
+import zstandard
+from conftest import W2V
+
+from w2vcli.files import open_input
+
+TEXT = "".join(f"line {n} of the text\n" for n in range(2000)).encode()
+
+
+def read(path):
+    with open_input(path) as stream:
+        return stream.read()
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+@pytest.fixture
+def running(tmp_path):
+    """Start a job that has begun its first shard and is waiting for more input."""
+    jobs = []
+
+    def start(*options):
+        job = subprocess.Popen(
+            [W2V, "tokenize", "-", "-o", "out", "--threads", "2", "-q", *options],
+            cwd=tmp_path,
+            stdin=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+        )
+        jobs.append(job)
+        job.stdin.write((b"word" + b" " * 1000 + b"\n") * 3000)
+        job.stdin.flush()
+        wait_until(lambda: any(tmp_path.glob("out/.*/.*")))
+        return job
+
+    yield start
+    for job in jobs:
+        with job:
+            job.kill()
+
+
+def test_shards_end_with_lines_and_train_can_read_their_folder(w2v, tmp_path):
+    w2v("tokenize", "-", "-o", "deep/out", "--shard-size", "4K", stdin=TEXT)
+    shards = [read(path) for path in sorted((tmp_path / "deep/out").iterdir())]
+    assert b"".join(shards) == TEXT
+    assert all(4096 <= len(shard) < 4096 + 30 and shard.endswith(b"\n") for shard in shards[:-1])
+    assert w2v("vocab", "deep/out").out == "line 2000\nof 2000\ntext 2000\nthe 2000\n"
+
+
+def test_a_second_run_replaces_the_shards_and_nothing_else(w2v, tmp_path):
+    w2v("tokenize", "-", "-o", "out", "--shard-size", "4K", stdin=TEXT)
+    (tmp_path / "out/part-00000.txt.zst").write_bytes(b"mine")
+    done = w2v("tokenize", "-", "-o", "out", stdin="new text")
+    assert sorted(contents(tmp_path / "out")) == [
+        "part-00000.txt.zst",
+        "w2v-00001-of-00001.txt.zst",
+    ]
+    assert read(tmp_path / "out/w2v-00001-of-00001.txt.zst") == b"new text\n"
+    assert "also holds part-00000.txt.zst" in done.err
+
+
+def test_a_cut_input_changes_nothing(w2v, tmp_path):
+    (tmp_path / "good").write_bytes(TEXT * 100)
+    (tmp_path / "cut.zst").write_bytes(zstandard.compress(TEXT)[:-9])
+    w2v("tokenize", "-", "-o", "out", stdin="old text")
+    before = contents(tmp_path / "out")
+    for folder in ("out", "new/out"):
+        done = w2v("tokenize", "good", "cut.zst", "-o", folder, "--shard-size", "1M", status=1)
+        assert "cut.zst" in done.err
+    assert contents(tmp_path / "out") == before
+    assert not (tmp_path / "new").exists()
+
+
+def test_a_full_disk_changes_nothing(tmp_path):
+    done = subprocess.run(
+        [W2V, "tokenize", "-", "-o", tmp_path / "out"],
+        input=TEXT,
+        capture_output=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)),
+    )
+    assert (done.returncode, b"cannot write" in done.stderr) == (1, True)
+    assert not (tmp_path / "out").exists()
+
+
+def test_an_output_that_is_an_input_or_a_strange_file_is_refused(w2v, tmp_path):
+    w2v("tokenize", "-", "-o", "out", stdin=TEXT)
+    before = contents(tmp_path / "out")
+    shard = "out/w2v-00001-of-00001.txt.zst"
+    for source, output in [("out", "out"), (shard, "out"), (shard, shard), ("out", "out/inner")]:
+        assert "input" in w2v("tokenize", source, "-o", output, status=2).err
+    assert contents(tmp_path / "out") == before
+    (tmp_path / "notes").write_text("mine")
+    assert "is a file" in w2v("tokenize", "out", "-o", "notes", status=2).err
+
+
+def test_one_compressed_file(w2v, tmp_path):
+    w2v("tokenize", "-", "-o", "corpus.txt.gz", stdin=TEXT)
+    assert read(tmp_path / "corpus.txt.gz") == TEXT
+
+
+def test_head_ends_it_quietly(tmp_path):
+    (tmp_path / "raw").write_bytes(TEXT * 100)
+    done = subprocess.run(
+        f"'{W2V}' tokenize raw | head -1", shell=True, cwd=tmp_path, capture_output=True
+    )
+    assert (done.stdout, done.stderr) == (b"line 0 of the text\n", b"")
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_a_signal_leaves_no_workers_and_no_shards(running, w2v, tmp_path, number):
+    pytest.importorskip("mecab_ko")
+    job = running("--tokenizer", "mecab")
+    workers = psutil.Process(job.pid).children()
+    job.send_signal(number)
+    assert job.wait() == (-number if number == signal.SIGKILL else 128 + number)
+    assert workers
+    assert job.stderr.read() == b""  # The workers share this pipe, so they have ended too.
+    if number == signal.SIGKILL:
+        assert not list(tmp_path.glob("out/w2v-*"))
+        w2v("tokenize", "-", "-o", "out", stdin=TEXT)
+        assert list(contents(tmp_path / "out")) == ["w2v-00001-of-00001.txt.zst"]
+    else:
+        assert not (tmp_path / "out").exists()
+
+
+def test_a_dead_worker_fails_the_job(running, tmp_path):
+    pytest.importorskip("mecab_ko")
+    job = running("--tokenizer", "mecab")
+    for worker in psutil.Process(job.pid).children():
+        worker.kill()
+    assert b"the mecab analyser stopped" in job.communicate(TEXT)[1]
+    assert job.returncode == 1
+    assert not (tmp_path / "out").exists()
+
+
+def test_two_jobs_cannot_share_a_folder(running, w2v):
+    job = running()
+    assert "another process" in w2v("tokenize", "-", "-o", "out", stdin=TEXT, status=1).err
+    job.communicate()
+    assert job.returncode == 0
