@@ -19,22 +19,22 @@ def gather(
     const int32_t[::1] ids,
     const int64_t[::1] positions,
     const float[:, ::1] table,
-    const float[::1] taper,
+    int window,
     float[:, ::1] contexts,
 ):
-    """For each position, the sum of its neighbours' rows, weighted by `taper`, at length 1.
+    """For each position, the sum of its neighbours' rows, at length 1.
 
     A negative id ends a line, and so the window. A context with no word in it is zero.
     """
     cdef Py_ssize_t width = table.shape[1], count = positions.shape[0], number
-    if taper.shape[0] > MAX_WINDOW:
+    if window > MAX_WINDOW:
         raise ValueError("the window is too wide")
     with nogil:
         for number in range(count):
             if number + 4 < count:
-                __builtin_prefetch(&ids[positions[number + 4]] - taper.shape[0])
-                __builtin_prefetch(&ids[positions[number + 4]] + taper.shape[0])
-            sum_window(ids, positions[number], table, taper, &contexts[number, 0])
+                __builtin_prefetch(&ids[positions[number + 4]] - window)
+                __builtin_prefetch(&ids[positions[number + 4]] + window)
+            sum_window(ids, positions[number], table, window, &contexts[number, 0])
             normalise(&contexts[number, 0], &contexts[number, 0], width)
 
 
@@ -91,27 +91,25 @@ cdef inline void sum_window(
     const int32_t[::1] ids,
     Py_ssize_t position,
     const float[:, ::1] table,
-    const float[::1] taper,
+    int window,
     float* total,
 ) noexcept nogil:
     cdef const float* rows[2 * MAX_WINDOW]
-    cdef float weights[2 * MAX_WINDOW]
     cdef Py_ssize_t found = 0, side, distance, place, column, row
     cdef vec part
     for side in range(-1, 2, 2):
-        for distance in range(taper.shape[0]):
+        for distance in range(window):
             place = position + side * (distance + 1)
             if place < 0 or place >= ids.shape[0] or ids[place] < 0:
                 break
             # The word itself has one vector for all its senses, so it tells none apart.
             if ids[place] != ids[position]:
                 rows[found] = &table[ids[place], 0]
-                weights[found] = taper[distance]
                 found += 1
     for column from 0 <= column < table.shape[1] by LANES:
         part = splat(0)
         for row in range(found):
-            part = part + splat(weights[row]) * load(rows[row] + column)
+            part = part + load(rows[row] + column)
         store(total + column, part)
 
 

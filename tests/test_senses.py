@@ -156,16 +156,16 @@ def test_kernel_matches_numpy(isa, width):
     kernel, rng = load_kernel("contexts"), np.random.default_rng(0)
     table = rng.standard_normal((9, width), np.float32)
     ids = rng.integers(-1, 9, 300, np.int32)
-    positions, taper = np.flatnonzero(ids >= 0), np.float32([1, 0.6, 0.2])
+    positions = np.flatnonzero(ids >= 0)
     expected = np.zeros((len(positions), width), np.float32)
     for total, at in zip(expected, positions, strict=True):
         for side in (ids[:at][::-1], ids[at + 1 :]):
-            for word, weight in zip(side, taper, strict=False):
+            for word in side[:3]:
                 if word < 0:
                     break
-                total += weight * table[word] * (word != ids[at])
+                total += table[word] * (word != ids[at])
     contexts = np.empty_like(expected)
-    kernel.gather(ids, positions, table, taper, contexts)
+    kernel.gather(ids, positions, table, 3, contexts)
     np.testing.assert_allclose(contexts, unit(expected), atol=1e-5)
 
     centres, labels = unit(table[:4]), np.empty(len(contexts), np.int32)

@@ -10,10 +10,12 @@ from numpy.typing import NDArray
 from w2vcli.errors import W2VError
 from w2vcli.model import Floats, Metric, Model, Neighbour
 from w2vcli.search.ranking import unit
-from w2vcli.text.senses import TAPER, Sense, plain_words, senses_of, word_weights
+from w2vcli.text.senses import WINDOW, Sense, plain_words, senses_of, word_weights
 
 # How far a difference in cosine with the context outweighs a difference in frequency.
-_SHARPNESS = 20
+_CHOOSING_SHARPNESS = 20
+# People rate two words as close if any of their senses are, so a blend keeps some of each.
+_BLENDING_SHARPNESS = 3
 _MARKED = re.compile("(.*?)<b>.*?</b>(.*)", re.DOTALL)
 
 
@@ -76,10 +78,11 @@ class SenseChooser:
         if not senses:
             return _meaning(model, Sense(row, 1.0))
         at = rows.index(row)
-        context = self._context(row, rows[:at], rows[at + 1 :])
-        if not context.any():
+        fits = self._fits(row, senses, rows[:at], rows[at + 1 :])
+        if not fits.any():
             raise W2VError(f"no other word of the sentence is known, so '{word}' has no context")
-        chances = self._chances(senses, context)
+        chances = np.exp(_CHOOSING_SHARPNESS * fits) * [sense.share for sense in senses]
+        chances /= chances.sum()
         return _meaning(model, Sense(senses[chances.argmax()].row, float(chances.max())))
 
     def in_contexts(self, vectors: Floats, rows: NDArray[np.int64], texts: Sequence[str]) -> Floats:
@@ -94,10 +97,9 @@ class SenseChooser:
         for number, (row, text) in enumerate(zip(rows.tolist(), texts, strict=True)):
             senses = senses_of(model.vocab, model.vectors, row) if row >= 0 else []
             if senses and (sides := _MARKED.fullmatch(text)):
-                chances = self._chances(
-                    senses, self._context(row, *map(self._rows, sides.groups()))
-                )
-                vectors[number] = chances @ model.vectors[[sense.row for sense in senses]]
+                fits = self._fits(row, senses, *map(self._rows, sides.groups()))
+                weights = np.exp(_BLENDING_SHARPNESS * fits)
+                vectors[number] = weights / weights.sum() @ model.vectors[[s.row for s in senses]]
         return vectors
 
     def _rows(self, text: str) -> list[int]:
@@ -114,20 +116,15 @@ class SenseChooser:
         )
         return [row for row in rows if row is not None]
 
-    def _context(self, row: int, before: list[int], after: list[int]) -> Floats:
-        sides = before[::-1][: len(TAPER)], after[: len(TAPER)]
-        rows = np.array(sides[0] + sides[1], np.int64)
+    def _fits(
+        self, row: int, senses: list[Sense], before: list[int], after: list[int]
+    ) -> NDArray[np.float32]:
+        """Each sense's cosine with the words around `row`; zeros if there are none."""
+        vectors = self._model.vectors
+        rows = np.array(before[-WINDOW:] + after[:WINDOW], np.int64)
         # Most files hold no counts, so Zipf's law gives each row its frequency.
         weights = word_weights(0.1 / (rows + 1)) * (rows != row)
-        weights *= np.concatenate([TAPER[: len(side)] for side in sides])
-        return unit(weights @ unit(self._model.vectors[rows]))
-
-    def _chances(self, senses: list[Sense], context: Floats) -> NDArray[np.float64]:
-        rows, shares = map(np.array, zip(*senses, strict=True))
-        odds: NDArray[np.float64] = shares * np.exp(
-            _SHARPNESS * unit(self._model.vectors[rows]) @ context
-        )
-        return odds / float(odds.sum())
+        return unit(vectors[[sense.row for sense in senses]]) @ unit(weights @ unit(vectors[rows]))
 
 
 def _meaning(model: Model, sense: Sense) -> Meaning:

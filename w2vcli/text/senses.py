@@ -22,8 +22,8 @@ _SENSE_NAME = re.compile(r"(.+)#\d+", re.DOTALL)
 # A word of this frequency counts half as much as a rare one (Arora, Liang and Ma, 2017).
 _HALVING_FREQUENCY = 1e-3
 
-TAPER = np.linspace(1, 0, 10, endpoint=False, dtype=np.float32)
-"""How much a word counts in a context, by its distance."""
+WINDOW = 5
+"""The words on each side that make a context. More would find topics rather than senses."""
 
 
 class Sense(NamedTuple):

@@ -12,7 +12,7 @@ from w2vcli.native import load_kernel
 from w2vcli.parallel import map_in_order, row_blocks
 from w2vcli.progress import Progress, Status
 from w2vcli.search.ranking import unit
-from w2vcli.text.senses import TAPER, word_weights
+from w2vcli.text.senses import WINDOW, word_weights
 from w2vcli.train.rows import padded_width, zero_rows
 from w2vcli.train.settings import Settings
 
@@ -34,7 +34,7 @@ _ROUNDS = 8
 _MAX_COSINE = 0.3
 # ...and each has a direction: the contexts of `however` scatter evenly, and their mean is short.
 _MIN_COHESION = 0.22
-_MIN_SHARE = 0.08
+_MIN_SHARE = 0.05
 _MIN_CONTEXTS = 25
 
 
@@ -62,7 +62,7 @@ class ContextSpace:
 
     def contexts(self, ids: NDArray[np.int32], positions: NDArray[np.int64]) -> Floats:
         contexts = np.empty((len(positions), padded_width(self.dim)), np.float32)
-        self._kernel.gather(ids, positions, self._table, TAPER, contexts)
+        self._kernel.gather(ids, positions, self._table, WINDOW, contexts)
         return contexts
 
     def nearest(

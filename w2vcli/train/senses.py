@@ -17,7 +17,7 @@ from w2vcli.errors import UsageError
 from w2vcli.model import Model, Weights
 from w2vcli.parallel import map_in_order
 from w2vcli.progress import Progress, Status
-from w2vcli.text.senses import TAPER, sense_names
+from w2vcli.text.senses import WINDOW, sense_names
 from w2vcli.train.sense_clusters import Clusters, ContextSpace, find_senses
 from w2vcli.train.settings import Settings
 from w2vcli.vocab import Vocab
@@ -92,8 +92,8 @@ class _Labels:
 
         def relabel_span(span: tuple[int, int]) -> NDArray[np.int32]:
             start, stop = span
-            margin = min(start, len(TAPER))
-            around = corpus.ids(start - margin, stop + len(TAPER))
+            margin = min(start, WINDOW)
+            around = corpus.ids(start - margin, stop + WINDOW)
             ids = around[margin : margin + stop - start]
             positions = np.flatnonzero(self._senses[ids])
             firsts, sizes = self._firsts[ids[positions]], self._senses[ids[positions]]
