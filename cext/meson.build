@@ -17,6 +17,7 @@ modules = [
 kernels = [
   'contexts',
   'glove',
+  'merging',
   'sgd',
   'topk',
 ]

@@ -1,7 +1,11 @@
 """`w2v train`"""
 
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -21,6 +25,9 @@ from w2vcli.errors import UsageError
 from w2vcli.formats.names import Format, Matrix
 from w2vcli.resources import parse_size
 from w2vcli.train.settings import Combine, Distance, Loss, Method, Subwords, Weighting, default_text
+
+if TYPE_CHECKING:
+    from w2vcli.train.trainer import Trainer
 
 _IMPLIED_OUTPUT = "vectors.bin"
 _MODEL, _WORDS, _PREDICTION = "Model", "Vocabulary", "Skip-gram and CBOW"
@@ -45,7 +52,7 @@ def command(
     corpus: Corpus,
     output: Annotated[list[str] | None, typer.Option(
         "--output", "-o", metavar="FILE", show_default=_IMPLIED_OUTPUT,
-        help="A .bin, .txt, .vec or .w2v (full model) file, perhaps compressed. Repeatable.")] = None,
+        help="A .bin, .txt, .vec or .w2v (full model) file, maybe compressed. Repeatable.")] = None,
     format: Annotated[Format | None, typer.Option(
         show_default="by the suffix", help="The format to write.")] = None,
     force: Annotated[bool, typer.Option(
@@ -121,6 +128,8 @@ def command(
     validate: Annotated[str | None, _file(
         _JOB, "Report the loss on this held-out text each epoch.", "CORPUS")] = None,
     log: Annotated[str | None, _file(_JOB, "Write each epoch's loss as JSON Lines.")] = None,
+    distributed: Annotated[bool, _switch(
+        "--distributed", "Share the work among the ranks that mpiexec or srun started.")] = False,
 
     encoding: Encoding = "utf-8",
     lowercase: Lowercase = False,
@@ -132,19 +141,40 @@ def command(
     options = dict(locals())
     # fmt: on
     from w2vcli.formats import save
-    from w2vcli.train.trainer import Trainer
 
-    for name in ("corpus", "output", "format", "quiet"):
+    for name in ("corpus", "output", "format", "quiet", "distributed"):
         del options[name]
-    options |= {"memory": memory and parse_size(memory), "lowercase": lowercase or None}
-    if not output and not force and Path(_IMPLIED_OUTPUT).exists():
-        raise UsageError(f"{_IMPLIED_OUTPUT} exists; add --force to replace it, or name another -o")
-    outputs = output or [_IMPLIED_OUTPUT]
-    with reporting(quiet) as progress:
-        trainer = Trainer(corpus, options, progress)
-        trainer.prepare_for(outputs, format)
-        trained = trainer.train()
-    for path in outputs:
-        save(trained, path, format)
+    with _trainer_class(distributed) as make_trainer:
+        options |= {"memory": memory and parse_size(memory), "lowercase": lowercase or None}
+        outputs = output or [_IMPLIED_OUTPUT]
+        with reporting(quiet) as progress:
+            trainer = make_trainer(corpus, options, progress)
+            if not trainer.leads:
+                trainer.train()
+                return
+            if not output and not force and Path(_IMPLIED_OUTPUT).exists():
+                raise UsageError(
+                    f"{_IMPLIED_OUTPUT} exists; add --force to replace it, or name another -o"
+                )
+            trainer.prepare_for(outputs, format)
+            trained = trainer.train()
+        for path in outputs:
+            save(trained, path, format)
     if not quiet:
         console.note(f"wrote {len(trained):,} x {trained.dim} vectors to {', '.join(outputs)}")
+
+
+@contextmanager
+def _trainer_class(distributed: bool) -> Iterator[Callable[..., "Trainer"]]:
+    if not distributed:
+        from w2vcli.train.trainer import Trainer
+
+        yield Trainer
+        return
+    from w2vcli.cluster.trainer import ClusterTrainer
+    from w2vcli.cluster.world import join_ranks
+
+    with join_ranks() as world:
+        if not world.leads:  # Its notes on training would repeat rank 0's.
+            logging.getLogger("w2vcli.train").setLevel(logging.ERROR)
+        yield partial(ClusterTrainer, world)

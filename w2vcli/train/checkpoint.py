@@ -111,7 +111,9 @@ def is_unfinished(path: StrPath) -> bool:
 
 
 def arrays_of(weights: Weights) -> dict[str, NDArray[Any]]:
-    ngrams: dict[str, NDArray[np.float32]] = {"ngrams": weights.ngrams.rows} if weights.ngrams else {}
+    ngrams: dict[str, NDArray[np.float32]] = (
+        {"ngrams": weights.ngrams.rows} if weights.ngrams else {}
+    )
     return {"input": weights.input, "output": weights.output, **ngrams, **weights.extra}
 
 

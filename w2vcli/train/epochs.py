@@ -47,19 +47,22 @@ class Run:
         """Train until the epoch ends or a checkpoint is due."""
         tasks = plan_epoch(self.learner.work, self.seed, self.position.epoch, self.epochs)
         self._train(tasks)
-        self._report()
+        self._report(self.position)
         if self.position.chunks == len(tasks):
             self._end_epoch()
 
     def _train(self, tasks: list[Task]) -> None:
         def keep_going() -> bool:
-            self._report()
+            self._report(self.position)
             return not self._checkpoint_is_due()
 
         run_tasks(self.learner, tasks, self.position, self.threads, keep_going)
 
-    def _report(self) -> None:
-        position, work = self.position, int(self.learner.work.sum())
+    def _epoch_work(self) -> int:
+        return int(self.learner.work.sum())
+
+    def _report(self, position: Position) -> None:
+        work = self._epoch_work()
         if (position.mean_loss or 0) > self.learner.worst_loss:
             raise DivergedError
         done, total = position.epoch * work + position.work, self.epochs * work
@@ -93,5 +96,5 @@ class Run:
         return self.checkpoint is not None and bool(self.checkpoint.caught)
 
     def _save(self) -> None:
-        if self.checkpoint:
+        if self.checkpoint and (self.position.records or self.position.predictions):
             self.checkpoint.save(self.learner.weights, self.position)

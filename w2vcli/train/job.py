@@ -28,7 +28,7 @@ class Job:
     force: bool = False
 
     def check(self, settings: Settings, sources: Sequence[StrPath]) -> None:
-        """Refuse all that can be refused before the corpus is read."""
+        """Refuse options that contradict each other."""
         check_matrix(settings.in_use(), settings.matrix)
         self._refuse(_UNUSABLE.get(settings.model, ()), f"--model {settings.model}")
         if settings.senses > 1:
@@ -37,11 +37,18 @@ class Job:
                 raise UsageError("--subwords has no use with --senses; leave one out")
         if self.init:
             self._refuse(["vocab"], "--init")
-        inputs = self.inputs(sources, settings)
-        if sum(map(is_standard_stream, inputs)) > 1:
+        if sum(map(is_standard_stream, self.inputs(sources, settings))) > 1:
             raise UsageError("stdin can be read only once; name a file for the other input")
-        check_outputs(self.outputs(), inputs)
         self._check_checkpoint()
+
+    def check_files(self, settings: Settings, sources: Sequence[StrPath]) -> None:
+        """Refuse outputs that cannot be written, or that must not be."""
+        check_outputs(self.outputs(), self.inputs(sources, settings))
+        if self.checkpoint and not (self.resume or self.force) and is_unfinished(self.checkpoint):
+            raise W2VError(
+                f"{self.checkpoint} holds an unfinished run; "
+                "add --resume to go on with it, or --force to start again"
+            )
 
     def inputs(self, sources: Sequence[StrPath], settings: Settings) -> list[StrPath]:
         others = [self.vocab, self.init, self.validate, settings.stop_words]
@@ -65,8 +72,3 @@ class Job:
             raise UsageError("--checkpoint is written many times, so it must be a file")
         elif every is not None and not every >= 0:
             raise UsageError(f"--checkpoint-every is {every}; it must be 0 or more seconds")
-        elif not (self.resume or self.force) and is_unfinished(self.checkpoint):
-            raise W2VError(
-                f"{self.checkpoint} holds an unfinished run; "
-                "add --resume to go on with it, or --force to start again"
-            )

@@ -34,8 +34,14 @@ PATIENCE = 8
 class PredictionLearner:
     unit = "words"
 
-    def __init__(self, corpus: EncodedCorpus, settings: Settings, threads: int = 1) -> None:
-        self._settings = settings
+    def __init__(
+        self,
+        corpus: EncodedCorpus,
+        settings: Settings,
+        threads: int = 1,
+        chunks: int = _CHUNKS_WANTED,
+    ) -> None:
+        self._settings, self._chunks = settings, chunks
         self._rate = settings.lr
         self._kernel = load_kernel("sgd")
         self._network, self.weights = new_network(corpus.vocab, settings)
@@ -65,10 +71,7 @@ class PredictionLearner:
             count = shared + fresh * (len(words) // self._kernel.BLOCK_SIZE)
             noise = Noise(draw_noise(self._noise_table, count, task.seed ^ 1), shared, fresh)
         rounds = math.ceil(targets * (1 + (neg or 5)) / _PREDICTIONS_A_STEP)
-        loss, predictions = self._kernel.learn(
-            self._network, Chunk(words, reach, (first, last), noise, rounds, self._hot, PATIENCE)
-        )
-        return loss, predictions
+        return self._step(Chunk(words, reach, (first, last), noise, rounds, self._hot, PATIENCE))
 
     def frozen(self, corpus: EncodedCorpus) -> Self:
         """The same network on other text, giving its loss there and learning nothing."""
@@ -77,12 +80,16 @@ class PredictionLearner:
         observer._read(corpus)
         return observer
 
+    def _step(self, chunk: Chunk) -> tuple[float, int]:
+        loss, predictions = self._kernel.learn(self._network, chunk)
+        return loss, predictions
+
     def _read(self, corpus: EncodedCorpus) -> None:
         least, most = _CHUNK_TOKENS
         if self._settings.loss == "softmax":  # Each token costs a pass over the whole matrix.
             most = max(least, most * 32 // max(len(corpus.vocab), 32))
         self._corpus = corpus
-        self._bounds = corpus.chunks(min(max(corpus.size // _CHUNKS_WANTED, least), most))
+        self._bounds = corpus.chunks(min(max(corpus.size // self._chunks, least), most))
         self.work = np.diff(self._bounds)
 
 

@@ -25,7 +25,6 @@ from w2vcli.train import warm_start
 from w2vcli.train.checkpoint import Checkpoint, check_resumable
 from w2vcli.train.epochs import Run
 from w2vcli.train.job import DEFAULT_CHECKPOINT_SECONDS, Job
-from w2vcli.train.loop import Learner
 from w2vcli.train.loss_log import loss_log
 from w2vcli.train.prediction import PredictionLearner
 from w2vcli.train.settings import Settings, flag, resolve
@@ -35,6 +34,11 @@ logger = logging.getLogger(__name__)
 
 
 class Trainer:
+    share = (0, 1)
+    """This process's rank among those that share the corpus, and their number."""
+    leads = True
+    """Whether this is the process that keeps the job's files."""
+
     def __init__(
         self, sources: Sequence[StrPath], options: dict[str, Any], progress: Progress
     ) -> None:
@@ -51,8 +55,12 @@ class Trainer:
         job.check(self.settings, sources)
         for name in given.keys() & {"min_count", "max_vocab"} if job.vocab else ():
             raise UsageError(f"{flag(name)} has no use with --vocab; trim the file instead")
-        if job.resume and job.checkpoint and Path(job.checkpoint).exists():
-            check_resumable(job.checkpoint, formats.load(job.checkpoint, limit=1), given)
+        if self.leads:
+            job.check_files(self.settings, sources)
+            if job.resume and job.checkpoint and Path(job.checkpoint).exists():
+                check_resumable(job.checkpoint, formats.load(job.checkpoint, limit=1), given)
+        else:
+            self.job = replace(job, validate=None, log=None, resume=False)
         self._formats: list[str] = []
 
     def prepare_for(self, outputs: Sequence[StrPath], format: str | None = None) -> None:
@@ -81,15 +89,21 @@ class Trainer:
 
     def _read_corpus(self) -> EncodedCorpus:
         listed = read_vocab(self.job.vocab, self.reading) if self.job.vocab else None
-        with scan_corpus(self.sources, self.reading, self.progress) as scan:
-            corpus = scan.encode(listed or self._choose_words(scan))
+        with scan_corpus(self.sources, self.reading, self.progress, self.share) as scan:
+            corpus = self._encode(scan, listed or self._choose_words(scan))
         if self.start and corpus.vocab.counts is not None:
             corpus.vocab.counts += corpus.counts
         return corpus
 
     def _choose_words(self, scan: Scan) -> Vocab:
-        found = scan.vocab(self.settings.min_count, self.settings.max_vocab)
+        found = self._frequent_words(scan)
         return warm_start.add_words(self.start, found) if self.start else found
+
+    def _frequent_words(self, scan: Scan) -> Vocab:
+        return scan.vocab(self.settings.min_count, self.settings.max_vocab)
+
+    def _encode(self, scan: Scan, vocab: Vocab) -> EncodedCorpus:
+        return scan.encode(vocab)
 
     def _fit(self, corpus: EncodedCorpus, settings: Settings, start: Model | None = None) -> Model:
         if settings.model == "svd":
@@ -107,34 +121,39 @@ class Trainer:
 
     def _learn(self, corpus: EncodedCorpus, settings: Settings, start: Model | None) -> Weights:
         with ExitStack() as stack:
-            learner: Learner
-            held_out = None
             if settings.model == "glove":
                 from w2vcli.train.glove import GloveLearner
 
                 glove = GloveLearner(corpus, settings, self.reading, self.progress)
-                learner = stack.enter_context(closing(glove))
+                stack.enter_context(closing(glove))
+                run = Run(glove, settings.epochs, settings.seed, self.reading.threads)
             else:
-                learner = PredictionLearner(corpus, settings, self.reading.threads)
-                if self.job.validate:
-                    with scan_corpus([self.job.validate], self.reading, self.progress) as scan:
-                        held_out = learner.frozen(scan.encode(corpus.vocab))
+                run = self._prediction_run(corpus, settings)
+            learner = run.learner
+            if self.job.validate and isinstance(learner, PredictionLearner):
+                with scan_corpus([self.job.validate], self.reading, self.progress) as scan:
+                    run.held_out = learner.frozen(scan.encode(corpus.vocab))
             if start:
                 warm_start.copy_rows(start, corpus.vocab, learner.weights)
-            log = stack.enter_context(loss_log(self.job.log))
-            run = Run(learner, settings.epochs, settings.seed, self.reading.threads)
-            run.progress, run.held_out, run.log = self.progress, held_out, log
+            run.progress, run.log = self.progress, stack.enter_context(loss_log(self.job.log))
             run.checkpoint = self._checkpoint(corpus, self._stored(settings, learner.weights))
             if run.checkpoint and self.job.resume:
                 run.position = run.checkpoint.restore(learner.weights)
             run.finish()
             return learner.weights
 
+    def _prediction_run(self, corpus: EncodedCorpus, settings: Settings) -> Run:
+        learner = PredictionLearner(corpus, settings, self.reading.threads)
+        return Run(learner, settings.epochs, settings.seed, self.reading.threads)
+
+    def _fingerprints(self, corpus: EncodedCorpus) -> dict[str, object]:
+        return {"corpus or vocabulary": corpus.fingerprint}
+
     def _checkpoint(self, corpus: EncodedCorpus, stored: dict[str, Any]) -> Checkpoint | None:
         path, seconds = self.job.checkpoint, self.job.checkpoint_every
         if not path:
             return None
-        inputs = {"corpus or vocabulary": corpus.fingerprint}
+        inputs = self._fingerprints(corpus)
         if self.start:
             inputs["--init model"] = _digest(self.start.vectors)
         if self.job.vocab:

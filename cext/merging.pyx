@@ -1,0 +1,122 @@
+"""Merging replicas of a matrix; `w2vcli.cluster.merge` gives the rule and the order of the calls.
+
+Rows travel as records of `dim + 2` floats: the values, the row's uses, and its number as int32.
+"""
+
+from libc.stdint cimport int32_t, int64_t
+from libc.string cimport memcpy, memset
+
+from simd cimport LANES, lane_sum, load, splat, store, vec
+
+import numpy as np
+
+
+def count_uses(const int32_t[::1] rows, float weight, float[::1] uses):
+    """Threads may race here: that can lose a use of a busy row, but never a row's only use."""
+    cdef long at
+    with nogil:
+        for at in range(rows.shape[0]):
+            uses[rows[at]] += weight
+
+
+def spread_uses(const float[::1] by_word, const int64_t[::1] offsets, const int32_t[::1] rows, size):
+    """The uses of `size` rows, where word w uses `rows[offsets[w] : offsets[w + 1]]`."""
+    cdef float[::1] uses = np.zeros(size, np.float32)
+    cdef long word, at
+    for word in range(by_word.shape[0]):
+        if by_word[word]:
+            for at in range(offsets[word], offsets[word + 1]):
+                uses[rows[at]] += by_word[word]
+    return uses.base
+
+
+def pack(const float[:, ::1] matrix, const float[::1] uses, float[:, ::1] records, int[::1] counts):
+    """Write a record of each used row, by owner, and count each owner's. They own rows in turn."""
+    cdef long owners = counts.shape[0], dim = records.shape[1] - 2, done = 0, owner, row
+    for owner in range(owners):
+        counts[owner] = 0
+        for row from owner <= row < matrix.shape[0] by owners:
+            if uses[row]:
+                write_record(&records[done, 0], &matrix[row, 0], dim, uses[row], row)
+                counts[owner] += 1
+                done += 1
+
+
+def unpack(const float[:, ::1] records, float[:, ::1] matrix):
+    cdef long dim = records.shape[1] - 2, at
+    for at in range(records.shape[0]):
+        memcpy(&matrix[row_of(&records[at, 0], dim), 0], &records[at, 0], 4 * dim)
+
+
+def settle(float[:, ::1] records, const int[::1] counts, float[:, ::1] agreed, curvature, out):
+    """Move the owner's `agreed` rows by the records of all ranks, `counts` of each, in row order.
+
+    Writes a record of each row that moved to `out`, and gives their number.
+    """
+    cdef const float[:, ::1] directions = curvature.directions
+    cdef const float[::1] along = curvature.along
+    cdef float elsewhere = curvature.elsewhere, uses, squares
+    cdef long ranks = counts.shape[0], dim = records.shape[1] - 2, width = agreed.shape[1]
+    cdef int64_t[::1] stops = np.cumsum(counts, dtype=np.int64), cursors = np.subtract(stops, counts)
+    cdef float[::1] change_buffer = np.zeros(width, np.float32), parts = np.zeros_like(along)
+    cdef float[:, ::1] results = out
+    cdef float* change = &change_buffer[0]
+    cdef float* record
+    cdef long own, rank, column, row = 0, done = 0
+    for own in range(agreed.shape[0]):
+        uses = squares = 0
+        for rank in range(ranks):
+            record = &records[cursors[rank], 0]
+            if cursors[rank] < stops[rank] and row_of(record, dim) // <int32_t>ranks == own:
+                cursors[rank] += 1
+                row = row_of(record, dim)
+                uses += record[dim]
+                squares += record[dim] * record[dim]
+                for column in range(dim):
+                    change[column] += record[column] - agreed[own, column]
+        if uses:
+            apply(&agreed[own, 0], change, uses, squares / uses, directions, along, elsewhere, parts)
+            write_record(&results[done, 0], &agreed[own, 0], dim, uses, row)
+            memset(change, 0, 4 * width)
+            done += 1
+    return done
+
+
+cdef inline void apply(
+    float* row, const float* change, float uses, float uses_a_rank,
+    const float[:, ::1] directions, const float[::1] along, float elsewhere, float[::1] parts,
+) noexcept nogil:
+    cdef float usual = reach(elsewhere * uses) / reach(elsewhere * uses_a_rank)
+    cdef long width = directions.shape[1], index, column
+    cdef vec total
+    for index in range(along.shape[0]):
+        total = splat(0)
+        for column from 0 <= column < width by LANES:
+            total += load(change + column) * load(&directions[index, column])
+        parts[index] = lane_sum(total)
+    for index in range(along.shape[0]):
+        parts[index] *= reach(along[index] * uses) / reach(along[index] * uses_a_rank) - usual
+    for column from 0 <= column < width by LANES:
+        total = load(row + column) + splat(usual) * load(change + column)
+        for index in range(along.shape[0]):
+            total += splat(parts[index]) * load(&directions[index, column])
+        store(row + column, total)
+
+
+cdef inline float reach(float x) noexcept nogil:
+    """(1 - exp(-x)) / x, with exp(x) cut after its square term, which is exact at both ends."""
+    return (2 + x) / (2 + x * (2 + x))
+
+
+cdef inline void write_record(
+    float* record, const float* values, long dim, float uses, int32_t row
+) noexcept nogil:
+    memcpy(record, values, 4 * dim)
+    record[dim] = uses
+    memcpy(record + dim + 1, &row, 4)
+
+
+cdef inline int32_t row_of(const float* record, long dim) noexcept nogil:
+    cdef int32_t row
+    memcpy(&row, record + dim + 1, 4)
+    return row

@@ -1,0 +1,79 @@
+"""Merging the ranks' copies of a matrix into what one process would have learnt.
+
+Near its optimum, u uses of a row close the share 1 - exp(-cu) of the gap, where c is the rate times
+the curvature of the loss. If T ranks each use it u times, their changes sum to T(1 - exp(-cu)),
+whereas one process would close 1 - exp(-cTu). The sum is scaled by the ratio of the two. That keeps
+the sum for a rare row, and takes the average for one that each rank has fitted on its own.
+
+The curvature is not the same in all directions. It follows the second moment of the vectors that
+the row is multiplied with, which is some fifty times as large along their mean as along most
+directions, so the stiffest few are scaled apart from the rest.
+"""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from w2vcli.cluster.world import World
+from w2vcli.model import Floats
+from w2vcli.native import load_kernel
+from w2vcli.parallel import row_blocks
+
+_STIFF_DIRECTIONS = 8
+_POWER_ITERATIONS = 4
+_FLOATS_AN_OWNER = 1 << 18
+"""In a block of rows: a message long enough for a network, in buffers that stay in cache."""
+_MOST_FLOATS_A_BLOCK = 1 << 24
+
+
+class Curvature(NamedTuple):
+    """What one use of a row closes of its gap to the optimum."""
+
+    directions: Floats
+    """Orthonormal rows."""
+    along: Floats
+    elsewhere: float
+
+    @classmethod
+    def of(cls, partners: Floats, dim: int, scale: float) -> Self:
+        """From a sample of the padded vectors that the rows are multiplied with."""
+        count = min(_STIFF_DIRECTIONS, dim)
+        sample = partners[:, :dim]
+        basis = np.random.default_rng(0).standard_normal((dim, count), np.float32)
+        for _ in range(_POWER_ITERATIONS):
+            basis = np.linalg.qr(sample.T @ (sample @ basis)).Q
+        along = np.square(sample @ basis).sum(axis=0)
+        elsewhere = max(np.square(sample).sum() - along.sum(), 0) / max(dim - count, 1)
+        directions = np.zeros((count, partners.shape[1]), np.float32)
+        directions[:, :dim] = basis.T
+        scale /= len(sample)
+        return cls(directions, along * np.float32(scale), float(elsewhere * scale))
+
+
+class SharedMatrix:
+    """The ranks own the rows in turn. An owner keeps its rows as they were last agreed on."""
+
+    def __init__(self, world: World, matrix: Floats, dim: int) -> None:
+        """`matrix` is padded. All ranks start from rank 0's."""
+        self._world, self._matrix, self._kernel = world, matrix, load_kernel("merging")
+        floats = min(_FLOATS_AN_OWNER * world.size, _MOST_FLOATS_A_BLOCK)
+        self._blocks = list(row_blocks(len(matrix), dim, floats))
+        for block in self._blocks:
+            world.comm.Bcast(matrix[block])
+        self._agreed = [matrix[block][world.rank :: world.size].copy() for block in self._blocks]
+        self._records = np.empty((2, self._blocks[0].stop + world.size, dim + 2), np.float32)
+
+    def merge(self, uses: Floats, curvature: Curvature) -> None:
+        """Send each row that was used here to its owner, and take all that moved from theirs."""
+        comm, kernel = self._world.comm, self._kernel
+        outgoing, incoming = self._records
+        floats = outgoing.shape[1]
+        sent, received = np.empty((2, comm.size), np.intc)
+        for block, agreed in zip(self._blocks, self._agreed, strict=True):
+            kernel.pack(self._matrix[block], uses[block], outgoing, sent)
+            comm.Alltoall(sent, received)
+            comm.Alltoallv([outgoing, sent * floats], [incoming, received * floats])
+            moved = kernel.settle(incoming, received, agreed, curvature, outgoing)
+            comm.Allgather(np.array([moved], np.intc), received)
+            comm.Allgatherv(outgoing[:moved], [incoming, received * floats])
+            kernel.unpack(incoming[: received.sum()], self._matrix[block])
