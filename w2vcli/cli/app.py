@@ -1,6 +1,8 @@
 """The `w2v` command: its subcommands, and the one place where errors become exit statuses."""
 
+import atexit
 import functools
+import gc
 import importlib
 import os
 import signal
@@ -18,6 +20,9 @@ COMMANDS = ["tokenize", "vocab", "train", "query", "eval", "export", "plot", "ex
 
 
 def main() -> None:
+    # Imports make many objects and no garbage; collecting among them is a fifth of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     console.use_utf8()
     # After NumPy loads, idle BLAS threads would spin against our own for a tenth of a second.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
