@@ -43,6 +43,7 @@ def records(*texts, **options):
         TEXT.replace("\n", "\r"),
         TEXT.replace("\n", "\n \n\n"),
         TEXT.rstrip(),
+        TEXT.replace("World", "\x1b[1;32mWorld\x1b[0m"),
         *(TEXT.replace(" ", space) for space in "\t\xa0\u3000"),
         unicodedata.normalize("NFD", TEXT),
         gzip.compress(TEXT.encode(), mtime=0),

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from w2vcli.tokenize.pieces import cut_pieces, join_pieces
-from w2vcli.tokenize.words import LONGEST_WORD, WordSplitter
+from w2vcli.tokenize.words import LONGEST_WORD, split_words
 
 _CASED = r"[\p{Lu}\p{Ll}\p{Lt}\p{Nd}]"
 _WORD = regex.compile(
@@ -14,11 +14,6 @@ _WORD = regex.compile(
     rf"(?:(?<={_CASED}\p{{M}}*)[-.'](?={_CASED})|(?<=\d\p{{M}}*),(?=\d))?)+"
 )
 texts = st.text("aZé1٣가漢_\u0301-.',! \n😀", max_size=60)
-
-
-@pytest.fixture(scope="module")
-def split():
-    return WordSplitter()
 
 
 @pytest.mark.parametrize(
@@ -35,22 +30,24 @@ def split():
         ("❤\ufe0f 👨\u200d👩 \x1b[1m \x01", "1m"),
     ],
 )
-def test_words(split, text, tokens):
-    assert split(text.encode()).decode() == tokens
+def test_words(text, tokens):
+    assert split_words(text.encode()).decode() == tokens
 
 
 @given(texts)
-def test_agrees_with_a_regular_expression(split, text):
+def test_agrees_with_a_regular_expression(text):
     lines = (" ".join(_WORD.findall(line)) for line in text.split("\n"))
     expected = "".join(line + "\n" for line in lines if line)
-    assert b"".join(join_pieces([split(text.encode() + b"\n")])).decode() == expected
+    assert b"".join(join_pieces([split_words(text.encode() + b"\n")])).decode() == expected
 
 
 @given(st.lists(st.text("a가!\n", max_size=3), max_size=30), st.integers(10, 40))
-def test_the_size_of_pieces_does_not_matter(split, words, size):
+def test_the_size_of_pieces_does_not_matter(words, size):
     text = (" ".join(words) + "\n").encode()
     pieces = list(cut_pieces([text], size))
-    assert b"".join(join_pieces(map(split, pieces))) == b"".join(join_pieces([split(text)]))
+    assert b"".join(join_pieces(map(split_words, pieces))) == b"".join(
+        join_pieces([split_words(text)])
+    )
 
 
 @given(texts, st.integers(4, 20), st.integers(1, 20))
@@ -63,7 +60,7 @@ def test_pieces_are_small_hold_whole_characters_and_ignore_blocks(text, size, bl
 
 
 @pytest.mark.parametrize("unit", ["a", "가", "a-", "e\u0301"])
-def test_an_endless_word_is_broken_up(split, unit):
-    tokens = split((unit * 30_000).encode()).split()
+def test_an_endless_word_is_broken_up(unit):
+    tokens = split_words((unit * 30_000).encode()).split()
     assert max(map(len, tokens)) < LONGEST_WORD + 8
     assert b"".join(tokens).replace(b"-", b"") == (unit.strip("-") * 30_000).encode()

@@ -19,7 +19,7 @@ from w2vcli.tokenize.pool import AnalyserPool
 from w2vcli.tokenize.reading import TextReader
 from w2vcli.tokenize.settings import TokenizeSettings
 from w2vcli.tokenize.shards import write_shards
-from w2vcli.tokenize.words import WordSplitter
+from w2vcli.tokenize.words import character_kinds, split_words
 
 _SHARD_BYTES = 1 << 28
 
@@ -64,7 +64,8 @@ def _tokenised(
     text = TextReader(files, settings.field, options, progress).pieces()
     with ExitStack() as stack:
         if settings.tokenizer == "words":
-            results = map_in_order(WordSplitter(), text, options.threads)
+            character_kinds()  # Made once here, or else by each thread at its first piece.
+            results = map_in_order(split_words, text, options.threads)
         else:
             pool = AnalyserPool(settings.tokenizer, settings.pos, options.threads)
             results = map_in_order(stack.enter_context(pool), text, pool.size)

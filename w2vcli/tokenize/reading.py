@@ -22,6 +22,7 @@ MAX_RECORD_BYTES = 1 << 28
 
 _BOM = "\ufeff".encode()
 _JSON_START = re.compile(rb'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
+_COLOUR_CODE = re.compile(rb"\x1b\[[0-9;]*[mK]")  # Left by a terminal; "32m" is no word.
 # NUL betrays UTF-16 or binary data; surrogates stand for bad bytes, or are half an emoji in JSON.
 _BROKEN_TOKEN = re.compile(r"(?<!\S)[^\s\x00\ud800-\udfff]*+[\x00\ud800-\udfff]\S*")
 _parse_json = json.JSONDecoder(strict=False).decode  # Allows tabs within strings.
@@ -47,7 +48,7 @@ class TextReader:
             if self._field is None:
                 texts = self._plain_text(path)
             else:
-                texts = map(_with_plain_spaces, cut_pieces(self._field_texts(path, self._field)))
+                texts = map(_tidied, cut_pieces(self._field_texts(path, self._field)))
             for text in texts:
                 yield _normalised(text, self._options.lowercase).encode()
             yield b"\n"
@@ -71,7 +72,7 @@ class TextReader:
                     f"{input_name(path)}, line 1: this is JSON, whose keys would become words; "
                     "name the field that holds the text with --field"
                 )
-            yield _with_plain_spaces(self._valid(piece, path, lines))
+            yield _tidied(self._valid(piece, path, lines))
             lines += count_line_ends(bytearray(piece))
 
     def _valid(self, piece: bytes, path: StrPath, lines_before: int) -> bytes:
@@ -156,7 +157,8 @@ def _text_of(line: str, field: str) -> str:
     raise ValueError(f"the field {field!r} holds no text; choose another --field")
 
 
-def _with_plain_spaces(piece: bytes) -> str:
+def _tidied(piece: bytes) -> str:
+    piece = _COLOUR_CODE.sub(b"", piece) if b"\x1b" in piece else piece
     text = bytearray(piece.replace(b"\r", b"\n"))
     if text:
         blank_wide_spaces(text)

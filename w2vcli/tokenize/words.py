@@ -1,11 +1,14 @@
 """The `words` tokenizer: runs of letters, marks and digits in any script."""
 
 import sys
+from functools import cache
 
 import numpy as np
 import regex
+from numpy.typing import NDArray
 
-from w2vcli.native.splitter import Kind, split_words
+from w2vcli.native import splitter
+from w2vcli.native.splitter import Kind
 
 LONGEST_WORD = 8000
 """Bytes. Even a phrase of two such words is a token that a corpus may hold."""
@@ -28,15 +31,17 @@ _KINDS = {
 }
 
 
-class WordSplitter:
-    def __init__(self) -> None:
-        codes = np.arange(sys.maxunicode + 1, dtype="<u4")
-        characters = codes.tobytes().decode("utf-32-le", "surrogatepass")
-        self._kinds = np.full(len(characters), Kind.OTHER, np.uint8)
-        for kind, pattern in _KINDS.items():
-            for run in regex.finditer(pattern + "+", characters):
-                self._kinds[run.start() : run.end()] = kind
+def split_words(text: bytes) -> bytes:
+    out = np.empty(len(text) + len(text) // LONGEST_WORD, np.uint8)
+    return out[: splitter.split_words(text, character_kinds(), LONGEST_WORD, out)].tobytes()
 
-    def __call__(self, text: bytes) -> bytes:
-        out = np.empty(len(text) + len(text) // LONGEST_WORD, np.uint8)
-        return out[: split_words(text, self._kinds, LONGEST_WORD, out)].tobytes()
+
+@cache
+def character_kinds() -> NDArray[np.uint8]:
+    codes = np.arange(sys.maxunicode + 1, dtype="<u4")
+    characters = codes.tobytes().decode("utf-32-le", "surrogatepass")
+    kinds = np.full(len(characters), Kind.OTHER, np.uint8)
+    for kind, pattern in _KINDS.items():
+        for run in regex.finditer(pattern + "+", characters):
+            kinds[run.start() : run.end()] = kind
+    return kinds
