@@ -15,6 +15,9 @@ _WORDS_AN_ATOM = 30
 _MOST_DIRECTIONS = 5
 # A direction that explains less of the vector's squared length than this is noise.
 _MIN_GAIN = 0.04
+# So is one that is no nearer than chance to the vector, or to what is left of it. These are
+# standard deviations of the cosine of random directions.
+_NEAR_VECTOR, _NEAR_REST = 2.5, 3.0
 
 
 class Splitter:
@@ -35,13 +38,16 @@ class Splitter:
             raise W2VError(f"the vector of '{word}' is all zeros, so it has no directions")
         mean, atoms = self._dictionary
         target = rest = unit(vector - mean)
+        chance = max(self._model.dim, 100) ** -0.5
+        atoms = atoms[atoms @ target > _NEAR_VECTOR * chance]
         chosen: list[int] = []
         weights = np.ones(0)
         # Orthogonal matching pursuit, less the negative weights, which would name no meaning.
-        while len(chosen) < _MOST_DIRECTIONS:
+        while len(chosen) < min(_MOST_DIRECTIONS, len(atoms)):
             trial = [*chosen, int((atoms @ rest).argmax())]
             trial_weights, miss = nnls(atoms[trial].T, target)
-            if rest @ rest - miss**2 < _MIN_GAIN:
+            left = float(rest @ rest)
+            if left - miss**2 < max(_MIN_GAIN, left * (_NEAR_REST * chance) ** 2):
                 break
             chosen, weights = trial, trial_weights
             rest = target - weights @ atoms[chosen]

@@ -16,6 +16,7 @@ from w2vcli.text.senses import WINDOW, Sense, plain_words, senses_of, word_weigh
 _CHOOSING_SHARPNESS = 20
 # People rate two words as close if any of their senses are, so a blend keeps some of each.
 _BLENDING_SHARPNESS = 3
+_COMMON_WORDS = 20_000
 _MARKED = re.compile("(.*?)<b>.*?</b>(.*)", re.DOTALL)
 
 
@@ -35,7 +36,11 @@ def neighbours_of(
     metric: Metric = "cosine",
     limit: int | None = None,
 ) -> list[list[Neighbour]]:
-    """The `k` nearest words to each meaning, other than `word` itself."""
+    """The `k` nearest words to each meaning, other than `word` itself.
+
+    Rare words crowd around any narrow meaning and name it badly, so by default they are left out.
+    """
+    limit = limit or max(_COMMON_WORDS, len(model) // 4)
     row = model.find(word)
     itself = word if row is None else model.vocab.word(row)
     vectors = [meaning.vector for meaning in meanings]
