@@ -67,8 +67,6 @@ class Chunk(NamedTuple):
     """The steps that a block's targets and noise words are dealt over."""
     hot: Mapping[str, HotRows] = {}
     """By matrix: "input", "output" or "ngrams"."""
-    patience: int = 0
-    """The uses of a hot row's copy between merges."""
 
 
 def new_network(vocab: Vocab, settings: Settings) -> tuple[Network, Weights]:

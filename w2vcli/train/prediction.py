@@ -28,7 +28,6 @@ _BLOCKS_A_NOISE_WORD = 4
 _PREDICTIONS_A_STEP = 48
 """A hidden vector that sums more gradients than this before it moves can overshoot."""
 CBOW_SHARED = 1.6
-PATIENCE = 8
 
 
 class PredictionLearner:
@@ -71,7 +70,7 @@ class PredictionLearner:
             count = shared + fresh * (len(words) // self._kernel.BLOCK_SIZE)
             noise = Noise(draw_noise(self._noise_table, count, task.seed ^ 1), shared, fresh)
         rounds = math.ceil(targets * (1 + (neg or 5)) / _PREDICTIONS_A_STEP)
-        return self._step(Chunk(words, reach, (first, last), noise, rounds, self._hot, PATIENCE))
+        return self._step(Chunk(words, reach, (first, last), noise, rounds, self._hot))
 
     def frozen(self, corpus: EncodedCorpus) -> Self:
         """The same network on other text, giving its loss there and learning nothing."""
