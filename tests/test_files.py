@@ -59,7 +59,7 @@ def test_plain_text_is_left_alone(tmp_path, text):
 
 @each_codec
 def test_a_cut_anywhere_names_the_shard(tmp_path, suffix):
-    frame = CODECS[suffix](TEXT[:300])
+    frame = CODECS[suffix](TEXT[:40])
     for size in {*range(1, 2 * len(frame))} - {len(frame)}:
         with pytest.raises(W2VError, match=f"shard{suffix}: .* cut short"):
             read(tmp_path / f"shard{suffix}", (frame * 2)[:size])

@@ -150,6 +150,8 @@ def read(tmp_path, content, **options):
         'word,count\n학교,"5,000,000,000"\n10,7\n",",7\n,\n',
         "Counts of words\n\nword;count;\n학교;5000000000;\n10;7;\n,;7;\n",
         '"word" "count"\n"학교" 5000000000\n"10" 7\n"," 7\n',
+        '학교, 5E+09\n10, 7\n",", 7\nTotal, 5000000014\n',
+        "# words\n학교\t5 000 000 000\n10\t7\n,\t7\n",
         "학교 4999999999\n10 7\n, 7\n학교 1\n",
     ],
 )
@@ -173,6 +175,9 @@ def test_a_list_of_words_and_lower_case(tmp_path):
         ("\n", "vocabulary is empty"),
         ("a 3\nb\nc 1\n", "line 2: expected a word and then its count"),
         ("a 1.234\nb 2\nc 1\n", "line 1: expected"),
+        ("a n/a\nb 2\nc 1\n", "line 1: expected"),
+        ("a,3,x\nb,2,y\n", "line 1: expected"),
+        ("a\nb c\nd\n", "line 2: expected one word"),
         ("a -3\nb 2\nc 1\n", "line 1: expected"),
         ("a 3\nnew york 2\nc 1\n", "line 2: expected"),
         ("  30 the\n  20 of\n", "expected a word and then its count"),

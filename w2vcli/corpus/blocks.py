@@ -23,7 +23,7 @@ _ARCHIVE = re.compile(rb"PK\x03\x04|.{257}ustar[ \0]", re.DOTALL)
 _SPACE = re.compile(rb"[\t-\r\x1c- ]")
 
 # What another encoding cannot decode becomes NUL, which the scanner takes for broken like the rest.
-codecs.register_error("w2vcli.nul", lambda error: ("\0", error.end))  # type: ignore[attr-defined]
+codecs.register_error("w2vcli.nul", lambda error: ("\0", error.end))
 
 
 class Block(NamedTuple):

@@ -3,12 +3,12 @@
 import logging
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from itertools import chain, islice, repeat
+from itertools import chain, islice
 
 import numpy as np
 from numpy.typing import NDArray
 
-from w2vcli.corpus.blocks import MAX_TOKEN_BYTES, read_blocks
+from w2vcli.corpus.blocks import MAX_TOKEN_BYTES, Block, read_blocks
 from w2vcli.corpus.counter import Counter, Numbering, Passage
 from w2vcli.corpus.encoded import LINE_END, EncodedCorpus, Piece
 from w2vcli.corpus.options import ReadOptions
@@ -25,6 +25,7 @@ from w2vcli.resources import usable_cpus
 from w2vcli.vocab import Vocab
 
 _LEAST_BYTES_A_THREAD = 1 << 23
+_THREADS_A_SHARD = 8  # One reader keeps no more busy, and each has a table to fill.
 
 log = logging.getLogger(__name__)
 
@@ -68,12 +69,11 @@ class Scan:
         self.skipped = 0
 
     def read(self, shards: list[Shard], keep_text: bool) -> None:
-        budget = self._budget // 2 // self._threads
+        threads = min(self._threads, _THREADS_A_SHARD * len(shards) or 1)
+        budget = self._budget // 2 // threads
         text_shelf = self._shelf if keep_text else None
-        counters = [
-            Counter(self._tally, text_shelf, self._options, budget) for _ in range(self._threads)
-        ]
-        streams = [zip(repeat(s.path), read_blocks(s, self._options)) for s in shards]
+        counters = [Counter(self._tally, text_shelf, self._options, budget) for _ in range(threads)]
+        streams = [_named_blocks(shard, self._options) for shard in shards]
         done, total = 0, _text_bytes(shards) if self._options.is_utf8 else None
         with closing(map_streams([counter.scan for counter in counters], streams)) as results:
             for passage, text_bytes, skipped in results:
@@ -88,7 +88,7 @@ class Scan:
 
     def ranked(self, min_count: int = 1, max_vocab: int | None = None) -> Iterator[Counts]:
         """The vocabulary in batches, which need not all fit in memory."""
-        check_limits(min_count, max_vocab)
+        _check_limits(min_count, max_vocab)
         batches = self._tally.ranked(min_count, max_vocab, self._progress)
         first = list(islice(batches, 1))
         if not first and self._is_whole:
@@ -160,10 +160,14 @@ class Scan:
             raise W2VError(f"{self._name}: the corpus is empty: it holds no words")
 
 
-def check_limits(min_count: int, max_vocab: int | None) -> None:
+def _check_limits(min_count: int, max_vocab: int | None) -> None:
     for option, value in (("--min-count", min_count), ("--max-vocab", max_vocab)):
         if value is not None and value < 1:
             raise UsageError(f"{option} must be at least 1, not {value}")
+
+
+def _named_blocks(shard: Shard, options: ReadOptions) -> Iterator[tuple[StrPath, Block]]:
+    return ((shard.path, block) for block in read_blocks(shard, options))
 
 
 def _text_bytes(shards: list[Shard]) -> int | None:

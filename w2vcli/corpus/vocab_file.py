@@ -1,11 +1,12 @@
 """Vocabulary files: UTF-8 lines of `word SP count`, as `w2v vocab`, GloVe and the C tool write."""
 
 import csv
-import logging
 import re
 from collections.abc import Callable, Iterable, Iterator
+from decimal import Decimal
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
+from typing import TypeAlias
 
 import numpy as np
 
@@ -21,12 +22,14 @@ from w2vcli.vocab import Vocab
 
 _MAX_TOTAL = 2**63 - 1
 _SAMPLE_LINES = 100
-_HEADING_LINES = 5
-_COUNT = re.compile(r"(\d{1,19}|\d{1,3}(?:,\d{3}){1,6})(?:\.00?)?")
-_LIKE_AN_ENTRY = re.compile(r'^\S+[\s,;]+"?[-+]?\d\S*$')
+_HEADING_LINES = 6
 _LINE_END = re.compile("\r\n?|\n")
+# 5.000 is not here: it may be five or five thousand.
+_COUNT = re.compile(r"(\d{1,19}|\d{1,3}((,| +)\d{3}){1,6})(\.00?)?|\d(\.\d+)?[eE]\+?\d\d?")
+_COUNT_HEADING = re.compile(r".*(count|freq|occur|빈도|횟수).*|n", re.IGNORECASE)
+_TOTAL_HEADING = re.compile("total|sum|합계|총계", re.IGNORECASE)
 
-log = logging.getLogger(__name__)
+_Split: TypeAlias = Callable[[str], list[str]]
 
 
 def write_vocab(batches: Iterable[Counts], path: StrPath) -> None:
@@ -45,24 +48,25 @@ def read_vocab(path: StrPath, options: ReadOptions) -> Vocab:
     sample = list(islice(lines, _SAMPLE_LINES))
     if not sample:
         raise W2VError(f"{name}: the vocabulary is empty; `w2v vocab` writes one")
-    split, width = _layout([line for _, line in sample])
-    headings_end = sample[: _HEADING_LINES + 1][-1][0]
+    split = _choose_split([line for _, line in sample])
+    if split is None:
+        return Vocab(list(dict.fromkeys(_word(name, *line) for line in chain(sample, lines))))
     counts: dict[str, int] = {}
-    for number, line in chain(sample, lines):
+    for number, line in chain(sample[_count_headings(sample, split) :], lines):
         fields = split(line)
-        if (count := _count(fields, width)) is not None:
+        if (count := _count(fields)) is not None:
             counts[fields[0]] = counts.get(fields[0], 0) + count
-        elif not counts and number < headings_end and not _LIKE_AN_ENTRY.search(line):
-            log.info("%s, line %d: taken for a heading, and skipped", name, number)
         elif fields:
-            expected = "one word" if width == 1 else "a word and then its count, a whole number"
-            raise W2VError(f"{name}, line {number}: expected {expected}, but found {line[:60]!r}")
-    if not counts:
-        raise W2VError(f"{name}: no line is a word and then its count; `w2v vocab` writes those")
-    if width == 1:
-        return Vocab(list(counts))
-    if not 0 < sum(counts.values()) <= _MAX_TOTAL:
+            raise W2VError(
+                f"{name}, line {number}: expected a word and then its count, a whole number, "
+                f"but found {line[:60]!r}"
+            )
+    total = sum(counts.values())
+    if not 0 < total <= _MAX_TOTAL:
         raise W2VError(f"{name}: the counts must add up to between 1 and {_MAX_TOTAL:,}")
+    last = next(reversed(counts))
+    if len(counts) > 2 and _TOTAL_HEADING.fullmatch(last) and 2 * counts[last] == total:
+        del counts[last]  # A spreadsheet's sum.
     words = sorted(counts, key=counts.__getitem__, reverse=True)
     return Vocab(words, np.array([counts[word] for word in words], np.int64))
 
@@ -85,19 +89,16 @@ def _lines(path: StrPath, lowercase: bool) -> Iterator[tuple[int, str]]:
                 yield number, line
 
 
-def _layout(lines: list[str]) -> tuple[Callable[[str], list[str]], int]:
-    """How to split a line, and into how many fields. Words alone are the last resort."""
-    # Tokens may well hold quotation marks, so spaces part quoted fields only if all are quoted.
-    quoted = all(line.startswith('"') and '"' in line[1:] for line in lines) and lines[1:]
-    splits: list[Callable[[str], list[str]]] = [
-        (lambda line: _split_csv(" ", line.replace("\t", " "))) if quoted else str.split,
-        partial(_split_csv, ","),
-        partial(_split_csv, ";"),
-    ]
-    for width, split in [*((2, split) for split in splits), (1, str.split)]:
-        if 2 * sum(_count(split(line), width) is not None for line in lines) >= len(lines):
-            return split, width
-    return str.split, 2
+def _choose_split(lines: list[str]) -> _Split | None:
+    """The way of parting fields that suits most lines. None for a list of words alone."""
+    if 2 * sum(bool(re.search(r"\S[\s,;]+\S", line)) for line in lines) < len(lines):
+        return None
+    splits: list[_Split] = [partial(_split_csv, ","), partial(_split_csv, ";")]
+    # Tokens may well hold quotation marks, so white space parts quoted fields only if all are.
+    if len(lines) > 1 and all(re.match('".+"\\s', line) for line in lines):
+        splits.append(lambda line: _split_csv(" ", line.replace("\t", " ")))
+    splits += [str.split, lambda line: line.split("\t")]
+    return max(splits, key=lambda split: sum(_count(split(line)) is not None for line in lines))
 
 
 def _split_csv(separator: str, line: str) -> list[str]:
@@ -105,11 +106,30 @@ def _split_csv(separator: str, line: str) -> list[str]:
     return [field for field in map(str.strip, fields) if field]
 
 
-def _count(fields: list[str], width: int) -> int | None:
-    """None if the fields do not fit."""
-    if len(fields) != width:
+def _count_headings(lines: list[tuple[int, str]], split: _Split) -> int:
+    """How many lines, down to a column header or a blank line, stand above the first entry."""
+    headings = 0
+    for index, ((number, line), (following, _)) in enumerate(pairwise(lines[:_HEADING_LINES]), 1):
+        fields = split(line)
+        if _count(fields) is not None:
+            break
+        is_header = len(fields) == 2 and _COUNT_HEADING.fullmatch(fields[1])
+        if is_header or following > number + 1 or line.startswith("#"):
+            headings = index
+    return headings
+
+
+def _count(fields: list[str]) -> int | None:
+    """None unless the fields are a word and a whole number."""
+    if len(fields) != 2 or len(fields[0].split()) != 1 or not _COUNT.fullmatch(fields[1]):
         return None
-    if width == 1:
-        return 0
-    match = _COUNT.fullmatch(fields[1])
-    return int(match[1].replace(",", "")) if match else None
+    if fields[1].isdecimal():
+        return int(fields[1])
+    count = Decimal(re.sub("[, ]", "", fields[1]))
+    return int(count) if count == int(count) else None
+
+
+def _word(name: str, number: int, line: str) -> str:
+    if len(line.split()) > 1:
+        raise W2VError(f"{name}, line {number}: expected one word, but found {line[:60]!r}")
+    return line
