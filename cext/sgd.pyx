@@ -179,6 +179,7 @@ cdef class Worker:
             targets.path_offsets, targets.path_nodes = &offsets[0], &nodes[0]
             targets.path_turns, targets.recent = &turns[0], <int32_t*>self.zeros(RECENT_NODES)
             most = span * depth
+            targets.listed = <int32_t*>self.zeros(most)
         else:
             most = targets.count = len(network.output)
         targets.rows = <float**>self.zeros(2 * most)

@@ -14,19 +14,23 @@
 #endif
 
 #define PRIMITIVE static inline __attribute__((always_inline))
+#define EACH(index, count) _Pragma("GCC unroll 16") for (int index = 0; index < (count); index++)
 
 typedef float vec __attribute__((vector_size(4 * LANES)));
 typedef int32_t ivec __attribute__((vector_size(4 * LANES)));
 typedef float unaligned_vec __attribute__((vector_size(4 * LANES), aligned(1)));
+typedef float quad __attribute__((vector_size(16), aligned(1)));
+typedef int32_t iquad __attribute__((vector_size(16), aligned(1)));
 
 PRIMITIVE vec load(const float *from) { return *(const unaligned_vec *)from; }
 PRIMITIVE void store(float *to, vec value) { *(unaligned_vec *)to = value; }
 PRIMITIVE vec splat(float value) { return value - (vec){0}; }
 
 PRIMITIVE float lane_sum(vec value) {
-    for (int half = LANES / 2; half; half /= 2)
-        for (int lane = 0; lane < half; lane++) value[lane] += value[lane + half];
-    return value[0];
+    union { vec whole; quad parts[LANES / 4]; } lanes = {value};
+    quad sum = lanes.parts[0];
+    EACH(part, LANES / 4 - 1) sum += lanes.parts[part + 1];
+    return (sum[0] + sum[2]) + (sum[1] + sum[3]);
 }
 
 /* `negative` in the lanes where `sign` has its sign bit set, and `otherwise` in the rest. */

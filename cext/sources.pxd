@@ -1,7 +1,8 @@
 """The input side: making a block's hidden vectors from its source words, and passing steps back.
 
 A mean or sum is made in a scratch row, beside a copy. Training moves the row, and its distance
-from the copy is then passed on, so that the parts move the whole just as far.
+from the copy is the step that each part then takes. That is the gradient's step for a sum, and
+for a mean, as in the C tool and fastText, the step that moves the whole just as far.
 """
 
 from libc.stdint cimport int32_t, int64_t
@@ -47,7 +48,7 @@ cdef inline void scatter(Sources* self, const int32_t* text) noexcept nogil:
     if self.cbow:
         for member in range(BLOCK):
             add_scaled(self.hidden[member], -1, self.hidden[member] + self.width, self.width)
-        share_out(self, not self.mean)
+        share_out(self, False)
         mix_rows(TO_ROWS, count, self.vectors, self.shares, self.hidden, self.width, 0, NULL)
     if self.ngram_offsets:
         for index in range(count):

@@ -2,7 +2,7 @@
 
 from libc.stdint cimport int32_t, uint16_t
 
-from tiles cimport BLOCK
+from tiles cimport BLOCK, within
 
 
 cdef struct Span:
@@ -33,10 +33,4 @@ cdef inline void find_spans(
 
 cdef inline void mark(const Span* span, int32_t position, float* takes) noexcept nogil:
     """1 for each member that takes the position, and 0 for the others."""
-    cdef int member
-    for member in range(BLOCK):
-        takes[member] = (
-            (position >= span.low[member])
-            & (position <= span.high[member])
-            & (position != span.hole[member])
-        )
+    within(position, span.low, span.high, span.hole, takes)

@@ -26,6 +26,7 @@ cdef struct Targets:
     const int64_t* path_offsets
     const int32_t* path_nodes
     const uint8_t* path_turns
+    int32_t* listed  # The node in each slot.
     int32_t* recent  # The slot where a node was last listed, by its low bits.
 
 
@@ -50,23 +51,30 @@ cdef inline void list_sampled(
     self.count = own.count
 
 
-cdef inline void list_paths(Targets* self, const int32_t* text, long skip, long step) noexcept nogil:
+cdef inline void list_paths(
+    Targets* self, const int32_t* text, long skip, long step
+) noexcept nogil:
     """The tree's nodes above each target. Paths meet, and a node listed twice costs only time."""
     cdef float[BLOCK] takes
-    cdef int64_t at, way, slot
-    cdef int32_t node
-    self.count = 0
-    for at from self.span.first + skip <= at < self.span.stop by step:
-        mark(&self.span, at, takes)
-        for way in range(self.path_offsets[text[at]], self.path_offsets[text[at] + 1]):
-            node = self.path_nodes[way]
-            slot = self.recent[node & (RECENT_NODES - 1)]
-            if slot < self.count and self.rows[slot] == locate(&self.output, node):
-                tally(self.hits + BLOCK * slot, takes, self.path_turns[way])
-                tally(self.tries + BLOCK * slot, takes, 1)
-            else:
-                self.recent[node & (RECENT_NODES - 1)] = self.count
-                append(self, node, takes, self.path_turns[way])
+    cdef Targets own = self[0]
+    cdef long at, way, slot, node, is_new, count = 0
+    for at from own.span.first + skip <= at < own.span.stop by step:
+        mark(&own.span, at, takes)
+        for way in range(own.path_offsets[text[at]], own.path_offsets[text[at] + 1]):
+            node = own.path_nodes[way]
+            slot = own.recent[node & (RECENT_NODES - 1)]
+            # Arithmetic instead of a branch, which would be mispredicted on every path.
+            is_new = (slot >= count) | (own.listed[slot] != node)
+            slot += (count - slot) & -is_new
+            memset(own.hits + BLOCK * count, 0, 4 * BLOCK)
+            memset(own.tries + BLOCK * count, 0, 4 * BLOCK)
+            own.listed[count], own.recent[node & (RECENT_NODES - 1)] = node, slot
+            tally(own.hits + BLOCK * slot, takes, own.path_turns[way])
+            tally(own.tries + BLOCK * slot, takes, 1)
+            count += is_new
+    for slot in range(count):
+        own.rows[slot] = locate(&own.output, own.listed[slot])
+    self.count = count
 
 
 cdef inline void list_all(Targets* self, const int32_t* text, long skip, long step) noexcept nogil:
@@ -93,6 +101,8 @@ cdef inline void append(Targets* self, int32_t row, const float* tries, float hi
 
 
 cdef inline void tally(float* cells, const float* takes, float weight) noexcept nogil:
+    cdef float[BLOCK] sums
     cdef long member
     for member in range(BLOCK):
-        cells[member] += weight * takes[member]
+        sums[member] = cells[member] + weight * takes[member]
+    memcpy(cells, sums, 4 * BLOCK)

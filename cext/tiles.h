@@ -4,7 +4,6 @@
 #include "simd.h"
 
 #define BLOCK 4
-#define EACH(index, count) _Pragma("GCC unroll 16") for (int index = 0; index < (count); index++)
 
 /* As much of a product as the registers hold: AVX-512 has 32, the rest are given 16. */
 #define TILE_ROWS (LANES == 16 ? 4 : 3)
@@ -31,17 +30,26 @@
 #define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (ivec){__VA_ARGS__})
 #endif
 
-typedef float quad __attribute__((vector_size(16), aligned(1)));
-
 /* Sums of neighbouring lanes: in each group of four lanes, two from a and then two from b. */
 PRIMITIVE vec add_pairs(vec a, vec b) { return SHUFFLE(a, b, PAIRS(0)) + SHUFFLE(a, b, PAIRS(1)); }
 
+/* Each group of four lanes holds a part of the sum of each of four vectors. */
+PRIMITIVE vec interleave_sums(const vec *four) {
+    return add_pairs(add_pairs(four[0], four[1]), add_pairs(four[2], four[3]));
+}
+
 PRIMITIVE void store_four_sums(float *to, const vec *four) {
-    union { vec whole; quad parts[LANES / 4]; } sums;
-    sums.whole = add_pairs(add_pairs(four[0], four[1]), add_pairs(four[2], four[3]));
+    union { vec whole; quad parts[LANES / 4]; } sums = {interleave_sums(four)};
     EACH(part, LANES / 4 - 1) sums.parts[0] += sums.parts[part + 1];
     *(quad *)to = sums.parts[0];
 }
+
+#if LANES == 16
+#define GROUP(at) 4 * (at), 4 * (at) + 1, 4 * (at) + 2, 4 * (at) + 3
+#define GROUPS(odd) GROUP(odd), GROUP(2 + odd), GROUP(4 + odd), GROUP(6 + odd)
+/* As add_pairs, with groups of four lanes in place of lanes. */
+PRIMITIVE vec add_groups(vec a, vec b) { return SHUFFLE(a, b, GROUPS(0)) + SHUFFLE(a, b, GROUPS(1)); }
+#endif
 
 PRIMITIVE void dot_tile(int count, float **rows, float **block, long width, float *dots) {
     vec sums[TILE_ROWS][BLOCK] = {0}, parts[TILE_ROWS];
@@ -53,14 +61,26 @@ PRIMITIVE void dot_tile(int count, float **rows, float **block, long width, floa
             EACH(row, count) sums[row][member] += x * parts[row];
         }
     }
+#if LANES == 16
+    EACH(row, TILE_ROWS) parts[row] = interleave_sums(sums[row]);
+    store(dots, add_groups(add_groups(parts[0], parts[1]), add_groups(parts[2], parts[3])));
+#else
     EACH(row, count) store_four_sums(dots + BLOCK * row, sums[row]);
+#endif
 }
 
-/* dots[row][member] = rows[row] . block[member] */
+/* dots[row][member] = rows[row] . block[member]. Zeros may follow, up to a whole vector. */
 PRIMITIVE void dot_rows(long count, float **rows, float **block, long width, float *dots) {
     for (; count >= TILE_ROWS; count -= TILE_ROWS, rows += TILE_ROWS, dots += BLOCK * TILE_ROWS)
         dot_tile(TILE_ROWS, rows, block, width, dots);
     EACH(left, TILE_ROWS - 1) if (count == left + 1) dot_tile(left + 1, rows, block, width, dots);
+}
+
+/* For each member, 1 if `position` is from `low` to `high` and is not `hole`, or else 0. */
+PRIMITIVE void within(int32_t position, const int32_t *low, const int32_t *high,
+                      const int32_t *hole, float *answers) {
+    iquad yes = (position >= *(iquad *)low) & (position <= *(iquad *)high) & (position != *(iquad *)hole);
+    *(quad *)answers = (quad)(yes & (iquad)(quad){1, 1, 1, 1});
 }
 
 enum { TO_BLOCK = 1, TO_ROWS = 2 };

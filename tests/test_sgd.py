@@ -133,9 +133,8 @@ class Reference:
                     np.add.at(self.input, words, steps)
                     hidden = before = self.input[words]
             for (sources, _), step in zip(examples, hidden - before, strict=True):
-                share = 1 / len(sources) if self.network.combine == "sum" else 1
                 for at in sources:
-                    np.add.at(self.input, self.bag(chunk.words[at]), share * step)
+                    np.add.at(self.input, self.bag(chunk.words[at]), step)
         return total
 
 
@@ -197,7 +196,7 @@ def test_steps_follow_the_finite_difference_gradient(method):
     np.testing.assert_allclose(
         (probe.output - after.output) / rate, gradient(probe.output), atol=2e-3
     )
-    if method["model"] == "skipgram" and method["subwords"] == "none":
+    if method["combine"] != "mean" and method["subwords"] == "none":
         np.testing.assert_allclose(
             (probe.input - after.input) / rate, gradient(probe.input), atol=2e-2
         )
@@ -205,7 +204,7 @@ def test_steps_follow_the_finite_difference_gradient(method):
 
 @each_method
 def test_the_hidden_vector_moves_down_its_gradient(method):
-    """Means and sums scale their parts' steps, so that the whole moves by the plain step."""
+    """Each part of a mean takes the whole step, so that the mean does."""
     rate, nudge = 1e-3, 1e-5
     network, chunk = make(method, dim=3, length=1)
     if network.ngrams:  # Rows that two bags share would move twice.
@@ -222,6 +221,7 @@ def test_the_hidden_vector_moves_down_its_gradient(method):
         for step in nudge * np.eye(3)
     ]
     moved = Reference(network, chunk).hidden(example[0]) - hidden[0]
+    moved /= len(example[0]) if network.combine == "sum" else 1
     np.testing.assert_allclose(-moved / rate, np.array(slopes) / (2 * nudge), atol=5e-3)
 
 
