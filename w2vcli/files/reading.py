@@ -18,8 +18,6 @@ from w2vcli.errors import W2VError
 from w2vcli.files.names import StrPath, input_name, is_standard_stream
 
 _BUFFER_BYTES = 1 << 16
-# A decompressor's output per call is unbounded, so it is fed little at a time.
-_FEED_BYTES = 1 << 12
 _MAGIC_BYTES = 10
 
 
@@ -28,6 +26,8 @@ class _Codec(NamedTuple):
     suffix: str
     magic: bytes
     start_frame: Callable[[], Any]
+    feed_bytes: int
+    """Input for one call: what the format's highest ratio turns into 200 MB at most."""
 
 
 _CODECS = (
@@ -36,10 +36,11 @@ _CODECS = (
         ".zst",
         rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18",
         lambda: zstandard.ZstdDecompressor(max_window_size=1 << 31).decompressobj(),
+        1 << 12,
     ),
-    _Codec("gzip", ".gz", rb"\x1f\x8b", lambda: zlib.decompressobj(16 + zlib.MAX_WBITS)),
-    _Codec("bzip2", ".bz2", rb"BZh[1-9](1AY&SY|\x17rE8P\x90)", bz2.BZ2Decompressor),
-    _Codec("xz", ".xz", rb"\xfd7zXZ\x00", lzma.LZMADecompressor),
+    _Codec("gzip", ".gz", rb"\x1f\x8b", lambda: zlib.decompressobj(16 + zlib.MAX_WBITS), 1 << 15),
+    _Codec("bzip2", ".bz2", rb"BZh[1-9](1AY&SY|\x17rE8P\x90)", bz2.BZ2Decompressor, 1 << 7),
+    _Codec("xz", ".xz", rb"\xfd7zXZ\x00", lzma.LZMADecompressor, 1 << 13),
 )
 
 
@@ -61,7 +62,7 @@ def open_input(path: StrPath) -> Iterator[io.BufferedReader]:
             file.seek(0)
             yield file
             return
-        read = partial(file.read1, _FEED_BYTES if codec else _BUFFER_BYTES)
+        read = partial(file.read1, codec.feed_bytes if codec else _BUFFER_BYTES)
         pieces: Iterator[bytes] = chain([head], iter(read, b""))
         if codec:
             pieces = _decompress(pieces, codec, name)
