@@ -3,7 +3,7 @@
 Counts are symmetric, so a pair of words is stored once and makes two fits, one each way round.
 """
 
-from libc.math cimport sqrtf
+from libc.math cimport fabsf, sqrtf
 from libc.stdint cimport int32_t
 
 from simd cimport LANES, by_sign, exp_of_minus, load, prefetch_row, splat, store, vec
@@ -53,7 +53,6 @@ cdef struct Fit:
     float* context
     Scalars* of_word
     Scalars* of_context
-    float slope  # Of the loss, along the score.
 
 
 cdef struct Products:  # As store_four_sums writes them.
@@ -69,7 +68,6 @@ cdef inline Fit fit_of(const Tables* tables, Py_ssize_t word, Py_ssize_t context
         tables.contexts + context * tables.stride,
         tables.scalars + 2 * word,
         tables.scalars + 2 * context + 1,
-        0,
     )
 
 
@@ -113,9 +111,15 @@ cdef inline void multiply_both(const Fit* fits, Py_ssize_t dim, Products* produc
 
 
 cdef inline float measure(
-    Fit* fit, Products products, float target, float weight, float damping, float* squares
+    const Fit* fit,
+    Products products,
+    float target,
+    float weight,
+    float damping,
+    float* slopes,
+    float* squares,
 ) noexcept nogil:
-    """Set the fit's slope, add to its four AdaGrad sums and copy them out; give its loss."""
+    """Add to the fit's four AdaGrad sums, and copy each out with the slope; give the loss."""
     cdef float error = products.score + (fit.of_word.bias + fit.of_context.bias - target)
     cdef float slope = weight * error
     cdef float square = slope * slope
@@ -125,12 +129,12 @@ cdef inline float measure(
     squares[3] = fit.of_context.bias_squares + square
     fit.of_word.row_squares, fit.of_context.row_squares = squares[0], squares[1]
     fit.of_word.bias_squares, fit.of_context.bias_squares = squares[2], squares[3]
-    fit.slope = slope
+    slopes[0] = slopes[1] = slopes[2] = slopes[3] = slope
     return slope * error / 2
 
 
 cdef inline void descend_both(
-    const Fit* both, const float* scales, const Rule* rule, Py_ssize_t dim
+    const Fit* both, const float* steps, const Rule* rule, Py_ssize_t dim
 ) noexcept nogil:
     cdef Fit fits[2]
     cdef vec word_steps[2]
@@ -139,10 +143,10 @@ cdef inline void descend_both(
     cdef Py_ssize_t column, way
     for way in range(2):
         fits[way] = both[way]
-        word_steps[way] = splat(fits[way].slope * rule.rate * scales[4 * way])
-        context_steps[way] = splat(fits[way].slope * rule.rate * scales[4 * way + 1])
-        fits[way].of_word.bias -= fits[way].slope * rule.bias_rate * scales[4 * way + 2]
-        fits[way].of_context.bias -= fits[way].slope * rule.bias_rate * scales[4 * way + 3]
+        word_steps[way] = splat(rule.rate * steps[4 * way])
+        context_steps[way] = splat(rule.rate * steps[4 * way + 1])
+        fits[way].of_word.bias -= rule.bias_rate * steps[4 * way + 2]
+        fits[way].of_context.bias -= rule.bias_rate * steps[4 * way + 3]
     for column from 0 <= column < dim by LANES:
         for way in range(2):
             w, c = load(fits[way].word + column), load(fits[way].context + column)
@@ -160,9 +164,10 @@ cdef inline float learn_group(
 ) noexcept nogil:
     cdef Fit fits[2 * GROUP]
     cdef Products products[2 * GROUP]
-    cdef float scales[8 * GROUP]
+    cdef float steps[8 * GROUP]  # Four a fit: its two rows, then their biases.
+    cdef float squares[8 * GROUP]
     cdef Py_ssize_t pair, index
-    cdef float loss = 0
+    cdef float step, loss = 0
     for pair in range(count):
         prefetch(tables, pairs[min(pair + AHEAD, last - pairs)].second)
         fits[2 * pair] = fit_of(tables, pairs[pair].first, pairs[pair].second)
@@ -171,12 +176,14 @@ cdef inline float learn_group(
     for index in range(2 * count):
         loss += measure(
             fits + index, products[index], pairs[index // 2].log_count, weights[index // 2],
-            rule.row_damping, scales + 4 * index,
+            rule.row_damping, steps + 4 * index, squares + 4 * index,
         )
     for index in range(8 * count):
-        scales[index] = 1 / sqrtf(1 + scales[index])
+        step = steps[index] / sqrtf(1 + squares[index])
+        # Unclipped, the large first errors blow up some frequent rows, which AdaGrad then freezes.
+        steps[index] = step / max(fabsf(step), <float>1)
     for pair in range(count):
-        descend_both(fits + 2 * pair, scales + 8 * pair, rule, tables.dim)
+        descend_both(fits + 2 * pair, steps + 8 * pair, rule, tables.dim)
     return loss
 
 

@@ -53,7 +53,8 @@ def learn_by_numpy(pairs, state, rule):
             for own, other in ((scalars[i, 0], contexts[j]), (scalars[j, 1], words[i])):
                 own[1:3] += slope**2 * np.array([1, rule["row_damping"] * (other @ other)])
             squares = np.array([scalars[i, 0, 1:3], scalars[j, 1, 1:3]])
-            steps.append(slope * np.array([rule["bias_rate"], rule["rate"]]) / np.sqrt(1 + squares))
+            rates = np.array([rule["bias_rate"], rule["rate"]])
+            steps.append(rates * np.clip(slope / np.sqrt(1 + squares), -1, 1))
         for (i, j, *_), step in zip(fits, steps, strict=True):
             scalars[[i, j], [0, 1], 0] -= step[:, 0]
             moves = step[0, 1] * contexts[j], step[1, 1] * words[i]
@@ -78,6 +79,7 @@ def test_kernel_equals_numpy(isa, dim, count):
 def test_steps_follow_finite_differences(isa, count):
     pairs = np.array([(1, 0, np.log(count))], PAIR)
     state = random_state(2, 5)
+    state[2][:, :, 1:3] += 15  # As later in a run, when no step is clipped.
     before = [array.astype(np.float64) for array in state]
     load_kernel("glove").learn(pairs, *state, 5, RULE)
     squares = state[2]

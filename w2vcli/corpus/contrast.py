@@ -51,7 +51,7 @@ def contrast(
     order = np.argsort(-ratios, kind="stable")
     chosen = [*order[ratios[order] > 1][:k], *order[ratios[order] < 1][::-1][:k][::-1]]
     return [
-        Contrast(corpus.vocab.word(row), *shares[:, row].tolist(), float(ratios[row]))
+        Contrast(corpus.vocab.word(row), shares.item(0, row), shares.item(1, row), ratios.item(row))
         for row in chosen
     ]
 

@@ -28,7 +28,7 @@ _Rows: TypeAlias = NDArray[np.int32]
 _log = logging.getLogger(__name__)
 
 _ONE = 1 << 28  # Weights are summed as 64-bit multiples of 1 / _ONE.
-_PAIRS_IN_A_BAND = 1 << 20  # An upper bound; text fills about a third of it.
+_PAIRS_IN_A_BAND = 1 << 19  # An upper bound; text fills about a third of it.
 _BYTES_A_THREAD = 32 * _PAIRS_IN_A_BAND
 _FEWEST_BANDS = 16
 _PARTS_AT_A_TIME = 8

@@ -19,6 +19,7 @@ from w2vcli.train.settings import Settings
 PAIR = np.dtype([("first", np.int32), ("second", np.int32), ("log_count", np.float32)])
 
 _DAMPING = 0.01  # Of a row's squared gradient. As one over `dim`, it would make wide rows unstable.
+_FULL_RATE = 0.4
 _PILES = 1024  # Columns are shuffled in this many piles, which takes one pass of a radix sort.
 
 
@@ -66,7 +67,7 @@ class GloveLearner:
             "rate": settings.lr * left,
             "bias_rate": left,
             # As in Stanford's trainer, a low rate sets the first steps but not AdaGrad's last.
-            "row_damping": min(2 * settings.lr, 1) ** 2 * _DAMPING,
+            "row_damping": min(settings.lr / _FULL_RATE, 1) ** 2 * _DAMPING,
             "log_x_max": math.log(settings.x_max),
             "alpha": settings.alpha,
         }

@@ -62,7 +62,7 @@ class Settings:
 
 _EVERY_METHOD = ("model", "dim", "window", "min_count", "max_vocab", "seed", "senses")
 _PREDICTION = {"loss": "negative", "subwords": "none", "epochs": 5, "sample": 1e-4}
-_GLOVE = {"epochs": 8, "lr": 0.5, "x_max": 10.0, "alpha": 0.75}
+_GLOVE = {"epochs": 8, "lr": 0.4, "x_max": 10.0, "alpha": 0.75}
 _SVD = {"distance": "linear", "cap": None, "stop_words": None, "singular_power": 0.25}
 
 # A choice brings further options with it, and may change the defaults of earlier ones.

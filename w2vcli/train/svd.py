@@ -37,7 +37,8 @@ def train_svd(
             "lower --dim or --min-count, or use more text"
         )
     # The solver sees squared singular values, and those of raw counts span too much for float32.
-    dtype = np.dtype(np.float64 if settings.weighting == "raw" else np.float32)
+    precision = np.finfo(np.float64 if settings.weighting == "raw" else np.float32)
+    dtype = precision.dtype
     require_memory(
         _MATRICES_IN_MEMORY * size * dim * dtype.itemsize,
         f"an SVD of {size:,} words and {dim:,} dimensions",
@@ -53,7 +54,7 @@ def train_svd(
 
     singular = np.sqrt(np.einsum("ij,ij->j", left, left, dtype=np.float64))
     # Past the matrix's rank there is only rounding noise, which a low power would magnify.
-    real = singular > singular.max() * np.sqrt(np.finfo(dtype).eps)
+    real = singular > singular.max() * np.sqrt(precision.eps)
     scales = np.where(real, singular**settings.singular_power, 0)
     left *= scales / np.where(real, singular, 1)
     right *= scales

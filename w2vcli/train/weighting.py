@@ -80,7 +80,7 @@ def _repaired_counts(
 
 
 def _log(band: Band) -> NDArray[Any]:
-    return np.log1p(band.counts)
+    return np.asarray(np.log1p(band.counts))
 
 
 def _pmi(
