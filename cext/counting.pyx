@@ -10,7 +10,8 @@ from libc.stdlib cimport free, realloc
 from libc.string cimport memcmp, memcpy, memset
 from posix.mman cimport MAP_ANON, MAP_FAILED, MAP_PRIVATE, PROT_READ, PROT_WRITE, mmap, munmap
 
-from utf8 cimport is_space, is_text
+from keys cimport BATCH, GROUP, KEY_BYTES, Key, Word, make_key, mix, next_batch, space_bits
+from utf8 cimport is_text
 
 
 cdef extern from * nogil:
@@ -26,14 +27,9 @@ cdef extern from * nogil:
     #else
     #define malloc_trim(pad)
     #endif
-    static inline uint64_t folded_product(uint64_t a, uint64_t b) {
-        __uint128_t product = (__uint128_t)a * b;
-        return product ^ product >> 64;
-    }
     """
     void prefer_huge_pages(void* start, size_t size)
     void malloc_trim(size_t pad)
-    uint64_t folded_product(uint64_t a, uint64_t b)
     void prefetch "__builtin_prefetch"(const void* address)
     int trailing_zeros "__builtin_ctzll"(uint64_t bits)
 
@@ -41,16 +37,8 @@ cdef extern from * nogil:
 cdef enum:
     LINE_END = -1
     ABSENT = -2
-    BATCH = 512
-    GROUP = 64  # Bytes whose spaces are found at once.
     AHEAD = 24
-    KEY_BYTES = 16
     FIRST_BITS = 12
-
-
-cdef struct Key:
-    uint64_t head  # The first eight bytes.
-    uint64_t tail  # The next eight or, for a longer word, a hash of all.
 
 
 cdef struct Slot:
@@ -58,69 +46,6 @@ cdef struct Slot:
     int64_t count
     int32_t size  # 0 in an empty slot.
     int32_t id
-
-
-cdef struct Word:
-    Key key
-    uint64_t hash
-    const uint8_t* start
-    Py_ssize_t size  # 0 for a line end.
-
-
-cdef uint8_t KEEP[2 * KEY_BYTES]  # Masks of any length start somewhere in here.
-memset(KEEP, 0xFF, KEY_BYTES)
-
-
-cdef inline uint64_t load(const uint8_t* at) noexcept nogil:
-    cdef uint64_t value = 0
-    memcpy(&value, at, 8)
-    return value
-
-
-cdef inline uint64_t mix(uint64_t a, uint64_t b) noexcept nogil:
-    # Neither constant is UTF-8, so no word makes a factor zero.
-    return folded_product(a ^ 0xA0761D6478BD642FULL, b ^ 0xE7037ED1A0B428DBULL)
-
-
-cdef inline void make_key(Word* word, const uint8_t* text_end) noexcept nogil:
-    cdef uint8_t padded[KEY_BYTES]
-    cdef const uint8_t* at = word.start
-    cdef Py_ssize_t i, size = word.size
-    if size > KEY_BYTES:
-        word.key = Key(load(at), load(at + size - 8))
-        for i in range(8, size - 8, 8):
-            word.key.tail = mix(word.key.tail, load(at + i))
-    else:
-        if text_end - at < KEY_BYTES:
-            at = <uint8_t*>memcpy(padded, at, size)
-        word.key.head = load(at) & load(KEEP + KEY_BYTES - size)
-        word.key.tail = load(at + 8) & load(KEEP + KEY_BYTES - size + 8)
-    word.hash = mix(word.key.head, word.key.tail)
-
-
-cdef inline uint64_t space_bits(const uint8_t* text, Py_ssize_t size) noexcept nogil:
-    """A bit for each of GROUP bytes, written so that compilers vectorise it."""
-    cdef uint8_t flags[GROUP]
-    cdef uint64_t bits = 0
-    cdef int i
-    if size < GROUP:
-        text = <uint8_t*>memcpy(memset(flags, 0, GROUP), text, size)
-    for i in range(GROUP):
-        flags[i] = is_space(text[i])
-    for i in range(GROUP // 8):
-        bits |= load(flags + 8 * i) * 0x0102040810204080ULL >> 56 << 8 * i
-    return bits
-
-
-cdef inline Py_ssize_t next_batch(
-    Word* batch, const uint8_t[::1] text, const int64_t[::1] offsets, Py_ssize_t first
-) noexcept nogil:
-    cdef Py_ssize_t i, size = min(BATCH, offsets.shape[0] - 1 - first)
-    for i in range(size):
-        batch[i].start = &text[offsets[first + i]]
-        batch[i].size = offsets[first + i + 1] - offsets[first + i]
-        make_key(batch + i, &text[text.shape[0]])
-    return size
 
 
 @cython.final

@@ -128,7 +128,7 @@ def _partial_file(target: Path) -> Iterator[BinaryIO]:
                 partial.unlink()
 
 
-def lock(file: BinaryIO) -> bool:
+def lock(file: BinaryIO | int) -> bool:
     """False if another process holds the file."""
     with suppress(OSError):  # Some cluster file systems have no locks.
         try:
