@@ -13,15 +13,18 @@ from tiles cimport BLOCK
 
 
 cdef inline double logistic(
-    long cells, float* scores, const float* hits, const float* tries, float rate
+    long cells, float* scores, const float* hits, const float* tries, const float* counted,
+    float rate,
 ) noexcept nogil:
-    cdef vec zero = splat(0), one = splat(1), loss = zero, score, hit, tried, odds
+    """`counted` weights each cell in the loss that is returned, and leaves the gains alone."""
+    cdef vec zero = splat(0), one = splat(1), loss = zero, score, hit, tried, odds, surprise
     cdef long at
     for at from 0 <= at < cells by LANES:
         score, hit, tried = load(scores + at), load(hits + at), load(tries + at)
         odds = exp_of_minus(magnitude(score))  # Of the less likely side, so nothing overflows.
         store(scores + at, splat(rate) * (hit - tried * by_sign(score, odds, one) / (one + odds)))
-        loss += tried * (log_of_one_plus(odds) + by_sign(score, zero, score)) - hit * score
+        surprise = tried * (log_of_one_plus(odds) + by_sign(score, zero, score)) - hit * score
+        loss += load(counted + at) * surprise
     return lane_sum(loss)
 
 

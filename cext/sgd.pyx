@@ -46,6 +46,7 @@ cdef class Worker:
     cdef const uint16_t[:, ::1] reach
     cdef int32_t length, rounds
     cdef float* scores
+    cdef float* counted
     cdef float* soon[MOST_PREFETCHED]
     cdef long wanted
     cdef list buffers
@@ -108,7 +109,9 @@ cdef class Worker:
         store(targets.tries + cells, splat(0))
         dot_rows(targets.count, targets.rows, hidden, width, self.scores)
         if targets.noise or targets.path_offsets:
-            self.loss += logistic(cells, self.scores, targets.hits, targets.tries, rate)
+            self.loss += logistic(
+                cells, self.scores, targets.hits, targets.tries, self.counted, rate
+            )
         else:
             self.loss += softmax(cells, self.scores, targets.hits, targets.tries, rate)
         mix_rows(
@@ -186,8 +189,17 @@ cdef class Worker:
         targets.hits = self.zeros(BLOCK * most + LANES)
         targets.tries = self.zeros(BLOCK * most + LANES)
         self.scores = self.zeros(BLOCK * most + LANES)
+        self.counted = self.zeros(BLOCK * most + LANES)
+        self.weigh_losses(most)
         for row in range(targets.count):
             targets.rows[row] = locate(&targets.output, row)
+
+    cdef weigh_losses(self, long slots):
+        """A noise word has learnt the nearby text by its second block, so only its first counts."""
+        cdef long shared = self.targets.shared // self.rounds
+        cdef long fresh = self.targets.fresh // self.rounds, cell
+        for cell in range(BLOCK * (shared - fresh), BLOCK * slots):
+            self.counted[cell] = <float>shared / fresh if cell < BLOCK * shared else 1
 
     cdef open_rows(self, Rows* rows, float[:, ::1] matrix, hot):
         cdef const int32_t[::1] ranked, places

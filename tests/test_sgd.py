@@ -37,7 +37,8 @@ def make(method, dim=17, window=3, neg=3, length=41, rounds=1, rate=0.05):
     ids = rng.integers(len(WORDS), size=length + 1, dtype=np.int32)
     ids[1], ids[length * 3 // 4 + 2 :][:1] = ids[0], -1  # A repeated word, and a line's end.
     words, reach = draw_windows(ids, np.full(len(WORDS), 2**32 - 1, np.uint32), window, 7)
-    noise = Noise(rng.integers(len(WORDS), size=3 * length + 2 * neg, dtype=np.int32), 2 * neg, 2)
+    shared, fresh = 2 * neg * rounds, 2 * rounds
+    noise = Noise(rng.integers(len(WORDS), size=3 * length + shared, dtype=np.int32), shared, fresh)
     return network, Chunk(words, reach, (rate, rate / 2), noise, rounds)
 
 
@@ -106,8 +107,11 @@ class Reference:
         if self.network.loss == "softmax":
             loss = -(hits * log_softmax(scores, axis=0)).sum()
             return loss, hits - hits.sum(axis=0) * softmax(scores, axis=0)
-        loss = -(hits * log_expit(scores) + (tries - hits) * log_expit(-scores)).sum()
-        return loss, hits - tries * expit(scores)
+        losses = -(hits * log_expit(scores) + (tries - hits) * log_expit(-scores)).sum(axis=1)
+        if self.network.loss == "negative":  # Only new noise words count, and stand for the rest.
+            shared, fresh = (count // self.chunk.rounds for count in self.chunk.noise[1:])
+            losses[:shared] *= np.repeat([0, shared / fresh], [shared - fresh, fresh])
+        return losses.sum(), hits - tries * expit(scores)
 
     def learn(self):
         chunk, total = self.chunk, 0
@@ -176,7 +180,7 @@ def test_private_copies_of_hot_rows_change_nothing_on_one_thread(isa, method):
 @each_method
 def test_steps_follow_the_finite_difference_gradient(method):
     rate, nudge = 1e-3, 1e-5
-    network, chunk = make(method, dim=3, length=3)
+    network, chunk = make(method, dim=3, neg=1, length=3)
     chunk = chunk._replace(rates=(rate, rate))
     probe = Reference(network, chunk._replace(rates=(0, 0)))
     load_kernel("sgd").learn(network, chunk)
@@ -206,7 +210,7 @@ def test_steps_follow_the_finite_difference_gradient(method):
 def test_the_hidden_vector_moves_down_its_gradient(method):
     """Each part of a mean takes the whole step, so that the mean does."""
     rate, nudge = 1e-3, 1e-5
-    network, chunk = make(method, dim=3, length=1)
+    network, chunk = make(method, dim=3, neg=1, length=1)
     if network.ngrams:  # Rows that two bags share would move twice.
         count = len(WORDS)
         network.ngrams.offsets[:], network.ngrams.buckets[:count] = range(count + 1), range(count)

@@ -16,7 +16,8 @@ from w2vcli.train.settings import Combine, Loss, Settings
 from w2vcli.vocab import Vocab
 
 MAX_SOFTMAX_WORDS = 100_000
-INIT = 4.0
+_FIRST_REACH = 4.0
+"""Input rows start uniform within this, divided by the dimension."""
 
 
 class Ngrams(NamedTuple):
@@ -40,7 +41,10 @@ class Network(NamedTuple):
 
 
 class Noise(NamedTuple):
-    """Block b of a chunk is set against `words[b * fresh :][:shared]`."""
+    """Block b of a chunk is set against `words[b * fresh :][:shared]`.
+
+    Both numbers are multiples of the chunk's rounds.
+    """
 
     words: NDArray[np.int32]
     shared: int
@@ -74,12 +78,12 @@ def new_network(vocab: Vocab, settings: Settings) -> tuple[Network, Weights]:
     size, dim = len(vocab), settings.dim
     buckets = 0 if settings.subwords == "none" else settings.buckets or _default_buckets(size)
     _check_size(size, buckets, settings)
-    rng = np.random.default_rng(settings.seed)
-    inputs, outputs = random_rows(size, dim, INIT / dim, rng), zero_rows(size, dim)
+    rng, reach = np.random.default_rng(settings.seed), _FIRST_REACH / max(dim, 16)
+    inputs, outputs = random_rows(size, dim, reach, rng), zero_rows(size, dim)
     ngrams = table = paths = None
     if settings.subwords != "none":
         scheme = NgramScheme(settings.subwords, settings.minn, settings.maxn, buckets)
-        ngrams = Ngrams(random_rows(buckets, dim, INIT / dim, rng), *scheme.hash_words(vocab.words))
+        ngrams = Ngrams(random_rows(buckets, dim, reach, rng), *scheme.hash_words(vocab.words))
         # A bucket that no word trains would add noise to the vectors of unseen words.
         ngrams.rows[np.bincount(ngrams.buckets, minlength=buckets) == 0] = 0
         table = NgramTable(scheme, ngrams.rows[:, :dim])

@@ -23,11 +23,13 @@ _LAST_RATE = 1e-4
 
 _DRAWS_A_NOISE_WORD = 2.0
 """How many of a position's negatives one shared noise word stands for. More costs quality."""
+_LEAST_NOISE_WORDS_A_DRAW = 2
+"""With few targets, as in CBOW, a block would otherwise learn from too few noise words."""
 _BLOCKS_A_NOISE_WORD = 4
 """How long a noise word stays in use, and so in the CPU's cache."""
 _PREDICTIONS_A_STEP = 48
 """A hidden vector that sums more gradients than this before it moves can overshoot."""
-CBOW_SHARED = 1.6
+_NEG_LIKE_A_SOFTMAX = 5
 
 
 class PredictionLearner:
@@ -63,13 +65,14 @@ class PredictionLearner:
         cbow, neg = self._settings.model == "cbow", self._settings.neg
         targets = 1 if cbow else 2 * float(reach[:4096].mean())
         first, last = (self._rate * max(1 - done, _LAST_RATE) for done in (task.start, task.stop))
+        rounds = math.ceil(targets * (1 + (neg or _NEG_LIKE_A_SOFTMAX)) / _PREDICTIONS_A_STEP)
         noise = None
         if neg:
-            shared = math.ceil(neg * max(targets / _DRAWS_A_NOISE_WORD, CBOW_SHARED))
-            fresh = math.ceil(shared / _BLOCKS_A_NOISE_WORD)
+            wanted = neg * max(targets / _DRAWS_A_NOISE_WORD, _LEAST_NOISE_WORDS_A_DRAW)
+            shared = rounds * math.ceil(wanted / rounds)
+            fresh = rounds * math.ceil(wanted / rounds / _BLOCKS_A_NOISE_WORD)
             count = shared + fresh * (len(words) // self._kernel.BLOCK_SIZE)
             noise = Noise(draw_noise(self._noise_table, count, task.seed ^ 1), shared, fresh)
-        rounds = math.ceil(targets * (1 + (neg or 5)) / _PREDICTIONS_A_STEP)
         return self._step(Chunk(words, reach, (first, last), noise, rounds, self._hot))
 
     def frozen(self, corpus: EncodedCorpus) -> Self:

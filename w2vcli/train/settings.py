@@ -61,19 +61,21 @@ class Settings:
 
 
 _EVERY_METHOD = ("model", "dim", "window", "min_count", "max_vocab", "seed", "senses")
-_PREDICTION = {"loss": "negative", "subwords": "none", "epochs": 5, "sample": 1e-4}
+_PREDICTION = {"loss": "negative", "subwords": "none", "epochs": 5, "sample": 3e-4}
 _GLOVE = {"epochs": 8, "lr": 0.4, "x_max": 10.0, "alpha": 0.75}
 _SVD = {"distance": "linear", "cap": None, "stop_words": None, "singular_power": 0.25}
 
 # A choice brings further options with it, and may change the defaults of earlier ones.
 _DEFAULTS: dict[tuple[str, str], dict[str, Any]] = {
-    ("model", "skipgram"): _PREDICTION | {"lr": 0.05, "matrix": "centered"},
-    ("model", "cbow"): _PREDICTION | {"lr": 0.05, "matrix": "centered", "combine": "mean"},
+    ("model", "skipgram"): _PREDICTION | {"lr": 0.04, "matrix": "centered"},
+    ("model", "cbow"): _PREDICTION | {"matrix": "centered", "combine": "mean"},
     ("model", "glove"): _GLOVE | {"window": 30, "distance": "harmonic", "matrix": "sum"},
     ("model", "svd"): _SVD | {"weighting": "ppmi", "matrix": "input"},
     ("weighting", "ppmi"): {"smoothing": 0.75, "shift": 1.0},
     ("loss", "negative"): {"neg": 5, "noise_power": 0.75},
-    ("loss", "hierarchical"): {"matrix": "input"},
+    ("loss", "hierarchical"): {"lr": 0.025, "matrix": "input"},
+    ("combine", "mean"): {"lr": 0.075},
+    ("combine", "sum"): {"lr": 0.025},
     ("subwords", "char"): {"minn": 1, "maxn": 4, "buckets": None},
     ("subwords", "jamo"): {"minn": 1, "maxn": 4, "buckets": None},
 }
@@ -111,8 +113,11 @@ def resolve(given: dict[str, Any], tokens: int | None = None) -> Settings:
     defaults = options_of(given)
     if tokens and "sample" in defaults:
         # A small corpus can spare no tokens, and needs more passes for as many updates.
-        defaults["sample"] = min(max(defaults["sample"], float(f"{1000 / tokens:.0e}")), 1.0)
-        defaults["epochs"] = max(defaults["epochs"], min(round((3e8 / tokens) ** 0.5), 50))
+        defaults["sample"] = min(max(defaults["sample"], float(f"{200 / tokens:.0e}")), 1.0)
+        defaults["epochs"] = max(defaults["epochs"], min(round((2e9 / tokens) ** 0.5), 25))
+    if given.get("combine") == "sum" and "combine" in defaults:
+        # A sum moves once for each of its words, so a wide window would overshoot.
+        defaults["lr"] *= min(Settings.window / given.get("window", Settings.window), 1)
     chosen = defaults | given
     for name in given.keys() - defaults.keys():
         kinds = [kind for kind in ("model", "loss", "subwords", "weighting") if kind in defaults]
