@@ -19,7 +19,9 @@ def count_uses(const int32_t[::1] rows, float weight, float[::1] uses):
             uses[rows[at]] += weight
 
 
-def spread_uses(const float[::1] by_word, const int64_t[::1] offsets, const int32_t[::1] rows, size):
+def spread_uses(
+    const float[::1] by_word, const int64_t[::1] offsets, const int32_t[::1] rows, long size
+):
     """The uses of `size` rows, where word w uses `rows[offsets[w] : offsets[w + 1]]`."""
     cdef float[::1] uses = np.zeros(size, np.float32)
     cdef long word, at
@@ -30,56 +32,63 @@ def spread_uses(const float[::1] by_word, const int64_t[::1] offsets, const int3
     return uses.base
 
 
-def pack(const float[:, ::1] matrix, const float[::1] uses, float[:, ::1] records, int[::1] counts):
-    """Write a record of each used row, by owner, and count each owner's. They own rows in turn."""
-    cdef long owners = counts.shape[0], dim = records.shape[1] - 2, done = 0, owner, row
-    for owner in range(owners):
-        counts[owner] = 0
-        for row from owner <= row < matrix.shape[0] by owners:
-            if uses[row]:
-                write_record(&records[done, 0], &matrix[row, 0], dim, uses[row], row)
-                counts[owner] += 1
-                done += 1
+def pack(const float[:, ::1] matrix, const float[::1] uses, float[:, :, ::1] records):
+    """The records of the used rows, in `records[owner]` for each owner. They own rows in turn."""
+    cdef long owners = records.shape[0], dim = records.shape[2] - 2, owner = 0, row
+    cdef int64_t[::1] counts = np.zeros(owners, np.int64)
+    for row in range(matrix.shape[0]):
+        if uses[row]:
+            write_record(&records[owner, counts[owner], 0], &matrix[row, 0], dim, uses[row], row)
+            counts[owner] += 1
+        owner = owner + 1 if owner + 1 < owners else 0
+    return [part[:count] for part, count in zip(records.base, counts)]
 
 
-def unpack(const float[:, ::1] records, float[:, ::1] matrix):
-    cdef long dim = records.shape[1] - 2, at
-    for at in range(records.shape[0]):
-        memcpy(&matrix[row_of(&records[at, 0], dim), 0], &records[at, 0], 4 * dim)
+def unpack(const float[:, :, ::1] records, const int64_t[::1] counts, float[:, ::1] matrix):
+    cdef long dim = records.shape[2] - 2, owner, at
+    cdef const float* record
+    for owner in range(counts.shape[0]):
+        for at in range(counts[owner]):
+            record = &records[owner, at, 0]
+            memcpy(&matrix[row_of(record, dim), 0], record, 4 * dim)
 
 
-def settle(float[:, ::1] records, const int[::1] counts, float[:, ::1] agreed, curvature, out):
-    """Move the owner's `agreed` rows by the records of all ranks, `counts` of each, in row order.
+def settle(
+    const float[:, :, ::1] records, const int64_t[::1] counts, long owner, float[:, ::1] agreed,
+    curvature, float[:, ::1] results,
+):
+    """Move the rows that `owner` has `agreed` on by the records of all ranks, `counts` of each.
 
-    Writes a record of each row that moved to `out`, and gives their number.
+    Writes a record of each row that moved to `results`, and gives their number.
     """
     cdef const float[:, ::1] directions = curvature.directions
     cdef const float[::1] along = curvature.along
     cdef float elsewhere = curvature.elsewhere, uses, squares
-    cdef long ranks = counts.shape[0], dim = records.shape[1] - 2, width = agreed.shape[1]
-    cdef int64_t[::1] stops = np.cumsum(counts, dtype=np.int64), cursors = np.subtract(stops, counts)
-    cdef float[::1] change_buffer = np.zeros(width, np.float32), parts = np.zeros_like(along)
-    cdef float[:, ::1] results = out
-    cdef float* change = &change_buffer[0]
-    cdef float* record
-    cdef long own, rank, column, row = 0, done = 0
+    cdef long ranks = counts.shape[0], dim = records.shape[2] - 2
+    cdef int64_t[::1] taken = np.zeros(ranks, np.int64)
+    cdef float[::1] change = np.zeros(agreed.shape[1], np.float32), parts = np.zeros_like(along)
+    cdef const float* record
+    cdef long own, rank, column, row, moved = 0
     for own in range(agreed.shape[0]):
-        uses = squares = 0
+        row, uses, squares = own * ranks + owner, 0, 0
         for rank in range(ranks):
-            record = &records[cursors[rank], 0]
-            if cursors[rank] < stops[rank] and row_of(record, dim) // <int32_t>ranks == own:
-                cursors[rank] += 1
-                row = row_of(record, dim)
+            record = &records[rank, taken[rank], 0]
+            if taken[rank] < counts[rank] and row_of(record, dim) == row:
+                taken[rank] += 1
                 uses += record[dim]
                 squares += record[dim] * record[dim]
                 for column in range(dim):
                     change[column] += record[column] - agreed[own, column]
         if uses:
-            apply(&agreed[own, 0], change, uses, squares / uses, directions, along, elsewhere, parts)
-            write_record(&results[done, 0], &agreed[own, 0], dim, uses, row)
-            memset(change, 0, 4 * width)
-            done += 1
-    return done
+            # A word that crowds into one rank's text counts as used by fewer ranks.
+            apply(
+                &agreed[own, 0], &change[0], uses, squares / uses,
+                directions, along, elsewhere, parts,
+            )
+            write_record(&results[moved, 0], &agreed[own, 0], dim, uses, row)
+            memset(&change[0], 0, 4 * dim)
+            moved += 1
+    return moved
 
 
 cdef inline void apply(

@@ -10,6 +10,7 @@ the row is multiplied with, which is some fifty times as large along their mean 
 directions, so the stiffest few are scaled apart from the rest.
 """
 
+import math
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -59,21 +60,17 @@ class SharedMatrix:
         floats = min(_FLOATS_AN_OWNER * world.size, _MOST_FLOATS_A_BLOCK)
         self._blocks = list(row_blocks(len(matrix), dim, floats))
         for block in self._blocks:
-            world.comm.Bcast(matrix[block])
+            world.wait_for(world.comm.Ibcast(matrix[block]))
         self._agreed = [matrix[block][world.rank :: world.size].copy() for block in self._blocks]
-        self._records = np.empty((2, self._blocks[0].stop + world.size, dim + 2), np.float32)
+        share = math.ceil(self._blocks[0].stop / world.size)
+        self._outgoing, self._incoming = np.empty((2, world.size, share, dim + 2), np.float32)
 
     def merge(self, uses: Floats, curvature: Curvature) -> None:
         """Send each row that was used here to its owner, and take all that moved from theirs."""
-        comm, kernel = self._world.comm, self._kernel
-        outgoing, incoming = self._records
-        floats = outgoing.shape[1]
-        sent, received = np.empty((2, comm.size), np.intc)
+        world, kernel, incoming = self._world, self._kernel, self._incoming
         for block, agreed in zip(self._blocks, self._agreed, strict=True):
-            kernel.pack(self._matrix[block], uses[block], outgoing, sent)
-            comm.Alltoall(sent, received)
-            comm.Alltoallv([outgoing, sent * floats], [incoming, received * floats])
-            moved = kernel.settle(incoming, received, agreed, curvature, outgoing)
-            comm.Allgather(np.array([moved], np.intc), received)
-            comm.Allgatherv(outgoing[:moved], [incoming, received * floats])
-            kernel.unpack(incoming[: received.sum()], self._matrix[block])
+            rows, results = self._matrix[block], self._outgoing[0]
+            counts = world.exchange(kernel.pack(rows, uses[block], self._outgoing), incoming)
+            moved = kernel.settle(incoming, counts, world.rank, agreed, curvature, results)
+            counts = world.exchange([results[:moved]] * world.size, incoming)
+            kernel.unpack(incoming, counts, rows)

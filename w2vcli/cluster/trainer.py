@@ -81,11 +81,10 @@ class ClusterTrainer(Trainer):
         if self.reading.memory is None:
             self.reading = replace(self.reading, memory=self.reading.budget // len(here))
 
-    def _frequent_words(self, scan: Scan) -> Vocab:
+    def _frequent_words(self, scan: Scan, min_count: int, max_vocab: int | None) -> Vocab:
         if self.world.size == 1:
-            return super()._frequent_words(scan)
-        limits = self.settings.min_count, self.settings.max_vocab
-        return merged_vocab(self.world, scan, self.reading, *limits)
+            return super()._frequent_words(scan, min_count, max_vocab)
+        return merged_vocab(self.world, scan, self.reading, min_count, max_vocab)
 
     def _encode(self, scan: Scan, vocab: Vocab) -> EncodedCorpus:
         """This rank's text, with the counts of the whole corpus."""

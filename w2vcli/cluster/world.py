@@ -2,8 +2,9 @@
 
 import logging
 import os
+import pickle
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -15,7 +16,7 @@ from numpy.typing import NDArray
 from w2vcli.errors import UsageError, W2VError
 
 if TYPE_CHECKING:
-    from mpi4py.MPI import Intracomm
+    from mpi4py.MPI import Intracomm, Request, Status
 
 logger = logging.getLogger(__name__)
 
@@ -38,20 +39,37 @@ class World:
         self.name = f"rank {self.rank} on {self.host}"
 
     def wait(self) -> None:
-        """A barrier that sleeps. MPI's own waits spin, on a core that a slower rank could use."""
-        arrival, started = self.comm.Ibarrier(), time.monotonic()
-        while not arrival.Test():
-            time.sleep(min((time.monotonic() - started) / 32, _LONGEST_NAP))
+        self.wait_for(self.comm.Ibarrier())
+
+    def wait_for(self, *requests: "Request") -> list["Status"]:
+        """MPI's own waits spin, on a core that a slower rank could use. This one naps."""
+        statuses: list[Status] = []
+        started = time.monotonic()
+        while not requests[0].Testall(requests, statuses):
+            time.sleep(min((time.monotonic() - started) / 16, _LONGEST_NAP))
+        return statuses
 
     def gather(self, value: Value) -> list[Value]:
-        self.wait()
-        return self.comm.allgather(value)
+        """The value of each rank. mpi4py's own `allgather` of objects cannot nap."""
+        own = np.frombuffer(pickle.dumps(value), np.uint8)
+        sizes = np.empty(self.size, np.int64)
+        self.wait_for(self.comm.Iallgather(np.array([len(own)], np.int64), sizes))
+        joined = np.empty(sizes.sum(), np.uint8)
+        self.wait_for(self.comm.Iallgatherv(own, [joined, sizes]))
+        return [pickle.loads(part.data) for part in np.split(joined, sizes.cumsum()[:-1])]
 
     def sum(self, array: NDArray[Any]) -> NDArray[Any]:
         total = np.empty_like(array)
-        self.wait()
-        self.comm.Allreduce(array, total)
+        self.wait_for(self.comm.Iallreduce(array, total))
         return total
+
+    def exchange(self, parts: Sequence[NDArray[Any]], into: NDArray[Any]) -> NDArray[np.int64]:
+        """Send each rank its part. Theirs go to `into[rank]`, and their lengths are returned."""
+        receipts = [self.comm.Irecv(slot, rank) for rank, slot in enumerate(into)]
+        # Each starts with its neighbour, so that not all send to one rank at once.
+        order = np.roll(range(self.size), -self.rank - 1).tolist()
+        statuses = self.wait_for(*receipts, *(self.comm.Isend(parts[to], to) for to in order))
+        return np.array([status.count // into[0, 0].nbytes for status in statuses[: self.size]])
 
 
 @contextmanager

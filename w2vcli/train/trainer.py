@@ -96,11 +96,17 @@ class Trainer:
         return corpus
 
     def _choose_words(self, scan: Scan) -> Vocab:
-        found = self._frequent_words(scan)
-        return warm_start.add_words(self.start, found) if self.start else found
+        min_count, max_vocab = self.settings.min_count, self.settings.max_vocab
+        if not self.start:
+            return self._frequent_words(scan, min_count, max_vocab)
+        # Text in which no word reaches --min-count still trains the model's own words.
+        top = self._frequent_words(scan, 1, 1).counts
+        brings_words = top is not None and top[0] >= min_count
+        found = self._frequent_words(scan, min_count, max_vocab) if brings_words else Vocab([])
+        return warm_start.add_words(self.start, found)
 
-    def _frequent_words(self, scan: Scan) -> Vocab:
-        return scan.vocab(self.settings.min_count, self.settings.max_vocab)
+    def _frequent_words(self, scan: Scan, min_count: int, max_vocab: int | None) -> Vocab:
+        return scan.vocab(min_count, max_vocab)
 
     def _encode(self, scan: Scan, vocab: Vocab) -> EncodedCorpus:
         return scan.encode(vocab)
