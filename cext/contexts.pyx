@@ -3,8 +3,9 @@
 Every float matrix is contiguous, and its rows are a multiple of 16 floats wide.
 """
 
-from libc.math cimport sqrtf
+from libc.math cimport INFINITY, sqrtf
 from libc.stdint cimport int32_t, int64_t
+from libc.string cimport memmove, memset
 
 from simd cimport LANES, lane_sum, load, splat, store, vec
 
@@ -13,6 +14,24 @@ cdef extern from *:
 
 cdef enum:
     MAX_WINDOW = 32
+    ROUNDS = 8
+
+cdef struct Rules:
+    int most
+    int min_size
+    float min_share
+    float max_cosine
+    float min_cohesion
+
+cdef struct Clusters:
+    const float* contexts
+    int32_t* labels
+    Py_ssize_t total
+    Py_ssize_t width
+    float* centres
+    float* sums
+    int64_t* sizes
+    Py_ssize_t count
 
 
 def gather(
@@ -57,34 +76,108 @@ def assign(
             )
 
 
-def refine(
+def cluster(
     const float[:, ::1] contexts,
-    float[:, ::1] centres,
+    const int64_t[::1] bounds,
+    Rules rules,
+    float[:, :, ::1] centres,
+    int64_t[:, ::1] sizes,
     float[:, ::1] sums,
     int32_t[::1] labels,
-    int rounds,
 ):
-    """Spherical k-means from `centres`. Leaves each cluster's sum and each context's label."""
-    cdef Py_ssize_t width = contexts.shape[1], clusters = centres.shape[0], number, moved
-    cdef int32_t label
-    sums[:] = 0
-    labels[:] = -1
+    """Cluster each word's contexts, which lie between two `bounds`, starting from its `centres`.
+
+    Leaves the centres and sizes of the clusters that pass the `rules`. Other sizes are zero, and so
+    are all those of a word with no two such clusters. `sums` and `labels` are scratch space.
+    """
+    cdef Clusters found
+    cdef Py_ssize_t word, unused
+    found.width, found.sums = contexts.shape[1], &sums[0, 0]
     with nogil:
-        for _ in range(rounds):
-            moved = 0
-            for number in range(contexts.shape[0]):
-                label = nearest(&contexts[number, 0], &centres[0, 0], clusters, width)
-                if label == labels[number]:
+        for word in range(centres.shape[0]):
+            found.contexts, found.labels = &contexts[bounds[word], 0], &labels[bounds[word]]
+            found.total = bounds[word + 1] - bounds[word]
+            found.centres, found.sizes = &centres[word, 0, 0], &sizes[word, 0]
+            found.count = centres.shape[1]
+            while found.count > 1:
+                refine(&found)
+                if not remove_one(&found, &rules):
+                    break
+            for unused in range(found.count if found.count > 1 else 0, sizes.shape[1]):
+                found.sizes[unused] = 0
+
+
+cdef void refine(Clusters* found) noexcept nogil:
+    """Spherical k-means, until hardly a context moves."""
+    cdef Py_ssize_t width = found.width, number, moved
+    cdef const float* context
+    cdef int32_t label, before
+    cdef int step
+    memset(found.sums, 0, found.count * width * sizeof(float))
+    memset(found.sizes, 0, found.count * sizeof(int64_t))
+    for step in range(ROUNDS):
+        moved = 0
+        for number in range(found.total):
+            context = found.contexts + number * width
+            label = nearest(context, found.centres, found.count, width)
+            if step:
+                before = found.labels[number]
+                if label == before:
                     continue
-                if labels[number] >= 0:
-                    add_scaled(&sums[labels[number], 0], &contexts[number, 0], -1, width)
-                add_scaled(&sums[label, 0], &contexts[number, 0], 1, width)
-                labels[number] = label
-                moved += 1
-            for number in range(clusters):
-                normalise(&centres[number, 0], &sums[number, 0], width)
-            if moved * 200 <= contexts.shape[0]:
-                break
+                add_scaled(found.sums + before * width, context, -1, width)
+                found.sizes[before] -= 1
+            add_scaled(found.sums + label * width, context, 1, width)
+            found.sizes[label] += 1
+            found.labels[number] = label
+            moved += 1
+        for number in range(found.count):
+            normalise(found.centres + number * width, found.sums + number * width, width)
+        if moved * 200 <= found.total:
+            break
+
+
+cdef bint remove_one(Clusters* found, const Rules* rules) noexcept nogil:
+    """Drop a small cluster, merge two that are alike, or drop a vague one, if there is any."""
+    cdef Py_ssize_t width = found.width, a, b, smallest = 0, vaguest = 0, kept = 0, merged = 1
+    cdef float cosine, highest = -INFINITY
+    for a in range(found.count):
+        if found.sizes[a] < found.sizes[smallest]:
+            smallest = a
+    if found.sizes[smallest] < max(rules.min_size, rules.min_share * found.total):
+        return drop(found, smallest)
+    for a in range(found.count):
+        if cohesion(found, a) < cohesion(found, vaguest):
+            vaguest = a
+        for b in range(a):
+            cosine = mean_product(found, a, b) / (cohesion(found, a) * cohesion(found, b))
+            if cosine > highest:
+                highest, kept, merged = cosine, b, a
+    if highest > rules.max_cosine or found.count > rules.most:
+        add_scaled(found.sums + kept * width, found.sums + merged * width, 1, width)
+        normalise(found.centres + kept * width, found.sums + kept * width, width)
+        return drop(found, merged)
+    return cohesion(found, vaguest) < rules.min_cohesion and drop(found, vaguest)
+
+
+cdef inline bint drop(Clusters* found, Py_ssize_t dropped) noexcept nogil:
+    cdef Py_ssize_t width = found.width
+    found.count -= 1
+    memmove(
+        found.centres + dropped * width, found.centres + found.count * width, width * sizeof(float)
+    )
+    return True
+
+
+cdef inline float mean_product(const Clusters* found, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
+    """Over pairs of distinct contexts: a context with itself would make a small cluster firm."""
+    cdef Py_ssize_t width = found.width, own = found.sizes[a] if a == b else 0
+    cdef float total = dot(found.sums + a * width, found.sums + b * width, width)
+    return (total - own) / (found.sizes[a] * found.sizes[b] - own)
+
+
+cdef inline float cohesion(const Clusters* found, Py_ssize_t a) noexcept nogil:
+    """The length of the mean context."""
+    return sqrtf(max(mean_product(found, a, a), 1e-12))
 
 
 cdef inline void sum_window(

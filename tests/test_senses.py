@@ -152,7 +152,7 @@ def test_sparse_coding_copes_with_a_tiny_model(rows):
 
 
 @pytest.mark.parametrize("width", [16, 112])
-def test_kernel_matches_numpy(isa, width):
+def test_kernel_gathers_and_assigns_as_numpy_does(isa, width):
     kernel, rng = load_kernel("contexts"), np.random.default_rng(0)
     table = rng.standard_normal((9, width), np.float32)
     ids = rng.integers(-1, 9, 300, np.int32)
@@ -173,11 +173,24 @@ def test_kernel_matches_numpy(isa, width):
     kernel.assign(contexts, centres, firsts, firsts + 3, labels)
     np.testing.assert_array_equal(labels, 1 + (contexts @ centres[1:].T).argmax(axis=1))
 
-    nearest, sums = (contexts @ centres.T).argmax(axis=1), np.empty_like(centres)
-    kernel.refine(contexts, centres, sums, labels, 1)
-    np.testing.assert_array_equal(labels, nearest)
-    np.testing.assert_allclose(sums, np.eye(4)[nearest].T @ contexts, atol=1e-4)
-    np.testing.assert_allclose(centres, unit(sums), atol=1e-5)
+
+@pytest.mark.parametrize("width", [16, 112])
+def test_kernel_finds_planted_clusters_and_no_others(isa, width):
+    """Three words: two meanings and a stray one that is too small, one meaning, no contexts."""
+    rng = np.random.default_rng(0)
+    meanings = np.repeat([0, 1, 2, 3], [90, 60, 5, 100])
+    noise = rng.normal(0, 0.4 / width**0.5, (len(meanings), width))
+    contexts = unit((np.eye(width)[meanings] + noise).astype(np.float32))
+    centres = contexts[[[0, 1, 90, 150], [160, 161, 162, 163], [0, 0, 0, 0]]]
+    rules = {"most": 3, "min_size": 10, "min_share": 0, "max_cosine": 0.4, "min_cohesion": 0.2}
+    sizes, scratch = np.ones((3, 4), np.int64), (centres[0].copy(), np.empty(255, np.int32))
+    bounds = np.array([0, 155, 255, 255])
+    load_kernel("contexts").cluster(contexts, bounds, rules, centres, sizes, *scratch)
+    labels = (contexts[:155] @ centres[0, :2].T).argmax(axis=1)
+    np.testing.assert_array_equal(labels[:150] == labels[0], meanings[:150] == 0)
+    np.testing.assert_array_equal(sizes, [np.bincount(labels, minlength=4), [0] * 4, [0] * 4])
+    sums = np.eye(2, dtype=np.float32)[labels].T @ contexts[:155]
+    np.testing.assert_allclose(centres[0, :2], unit(sums), atol=1e-5)
 
 
 def test_two_merged_words_of_real_text_are_recovered(data, tmp_path):
@@ -185,7 +198,6 @@ def test_two_merged_words_of_real_text_are_recovered(data, tmp_path):
         text = file.read(20_000_000)
     (tmp_path / "text").write_bytes(re.sub(rb"\b(music|river)\b", b"merged", text))
     model = w2vcli.train(tmp_path / "text", senses=2, epochs=3, threads=1)
-    found = neighbours_of(model, "merged", trained_senses(model, "merged"), 20)
-    first, second = ({near.word for near in words} for words in found)
-    assert first & {"musical", "jazz", "musicians"}
-    assert second & {"rivers", "valley", "tributary"}
+    senses = unit(np.array([sense.vector for sense in trained_senses(model, "merged")]))
+    (music, not_river), (not_music, river) = senses @ unit(model[["musical", "rivers"]]).T
+    assert min(music, river) > max(not_music, not_river) + 0.3

@@ -21,7 +21,7 @@ _SAMPLE_IDS = 1 << 26
 _SAMPLE_SPAN = 1 << 14
 _CONTEXTS_A_WORD = 600
 _MIN_OCCURRENCES = 100
-_WORDS_A_TASK = 64
+_WORDS_A_TASK = 32
 
 _MAX_DIM = 128
 _WORDS_FOR_SPREAD = 30_000
@@ -29,11 +29,10 @@ _WORDS_FOR_SPREAD = 30_000
 _NOISE_FLOOR = 0.1
 
 _SPARE_CLUSTERS = 2
-_ROUNDS = 8
 # k-means parts the contexts of any word. Two parts are senses only if their directions differ...
-_MAX_COSINE = 0.3
+_MAX_COSINE = 0.4
 # ...and each has a direction: the contexts of `however` scatter evenly, and their mean is short.
-_MIN_COHESION = 0.22
+_MIN_COHESION = 0.2
 _MIN_SHARE = 0.05
 _MIN_CONTEXTS = 25
 
@@ -60,7 +59,7 @@ class ContextSpace:
             whitened = unit((unit(vectors[rows]) - mean) @ axes)
             self._table[rows, : self.dim] = whitened * weights[rows, None]
 
-    def contexts(self, ids: NDArray[np.int32], positions: NDArray[np.int64]) -> Floats:
+    def _contexts(self, ids: NDArray[np.int32], positions: NDArray[np.int64]) -> Floats:
         contexts = np.empty((len(positions), padded_width(self.dim)), np.float32)
         self._kernel.gather(ids, positions, self._table, WINDOW, contexts)
         return contexts
@@ -75,41 +74,44 @@ class ContextSpace:
     ) -> NDArray[np.int32]:
         """For each position, the nearest to its context of its own run of `centres`."""
         labels = np.empty(len(positions), np.int32)
-        self._kernel.assign(self.contexts(ids, positions), centres, firsts, firsts + sizes, labels)
+        self._kernel.assign(self._contexts(ids, positions), centres, firsts, firsts + sizes, labels)
         return labels
 
-    def cluster(self, contexts: Floats, most: int, rng: np.random.Generator) -> Clusters | None:
-        """Up to `most` clusters, or None if the contexts do not separate.
+    def cluster(
+        self,
+        ids: NDArray[np.int32],
+        occurrences: list[NDArray[np.int64]],
+        most: int,
+        rng: np.random.Generator,
+    ) -> list[Clusters | None]:
+        """Up to `most` clusters for each word, or None if its contexts do not separate.
 
         Starting with too many and merging finds a rare sense, which k-means alone would miss.
         """
-        contexts = contexts[contexts.any(axis=1)]
-        fewest = max(_MIN_CONTEXTS, _MIN_SHARE * len(contexts))
-        if len(contexts) < 2 * fewest:
-            return None
-        centres = contexts[rng.choice(len(contexts), most + _SPARE_CLUSTERS, replace=False)]
-        labels = np.empty(len(contexts), np.int32)
-        while len(centres) > 1:
-            sums = np.empty_like(centres)
-            self._kernel.refine(contexts, centres, sums, labels, _ROUNDS)
-            sizes = np.bincount(labels, minlength=len(centres))
-            # A context's product with itself would make a small cluster look firm.
-            products = (sums @ sums.T - np.diag(sizes)) / np.maximum(np.outer(sizes, sizes - 1), 1)
-            cohesion = np.sqrt(np.maximum(products.diagonal(), 1e-12))
-            cosines = np.triu(products / np.outer(cohesion, cohesion) + 2, 1) - 2
-            first, second = np.unravel_index(cosines.argmax(), cosines.shape)
-            if sizes.min() < fewest:
-                dropped = sizes.argmin()
-            elif cosines.max() > _MAX_COSINE or len(centres) > most:
-                centres[first] = unit(sums[first] + sums[second])
-                dropped = second
-            elif cohesion.min() < _MIN_COHESION * min((100 / self.dim) ** 0.5, 2):
-                dropped = cohesion.argmin()
-            else:
-                order = np.argsort(-sizes, kind="stable")
-                return Clusters(centres[order], sizes[order])
-            centres = np.delete(centres, dropped, axis=0)
-        return None
+        contexts = self._contexts(ids, np.concatenate(occurrences))
+        usable = np.flatnonzero(np.vecdot(contexts, contexts))
+        if not len(usable):
+            return [None] * len(occurrences)
+        if len(usable) < len(contexts):
+            contexts = contexts[usable]
+        bounds = usable.searchsorted(np.cumsum([0, *map(len, occurrences)]))
+        draws = rng.random((len(occurrences), most + _SPARE_CLUSTERS)) * np.diff(bounds)[:, None]
+        centres = contexts.take(bounds[:-1, None] + draws.astype(np.int64), axis=0, mode="clip")
+        sizes = np.empty(draws.shape, np.int64)
+        rules = {
+            "most": most,
+            "min_size": _MIN_CONTEXTS,
+            "min_share": _MIN_SHARE,
+            "max_cosine": _MAX_COSINE,
+            "min_cohesion": _MIN_COHESION * min((100 / self.dim) ** 0.5, 2),
+        }
+        scratch = np.empty_like(centres[0]), np.empty(len(contexts), np.int32)
+        self._kernel.cluster(contexts, bounds, rules, centres, sizes, *scratch)
+        orders = (np.argsort(-row, kind="stable")[: np.count_nonzero(row)] for row in sizes)
+        return [
+            Clusters(centres[word, order], sizes[word, order]) if len(order) else None
+            for word, order in enumerate(orders)
+        ]
 
 
 def find_senses(
@@ -125,10 +127,8 @@ def find_senses(
 
     def cluster_some(first: int) -> list[Clusters | None]:
         rng = np.random.default_rng([settings.seed, first])
-        return [
-            space.cluster(space.contexts(ids, occurrences[word]), settings.senses, rng)
-            for word in words[first : first + _WORDS_A_TASK]
-        ]
+        some = [occurrences[word] for word in words[first : first + _WORDS_A_TASK]]
+        return space.cluster(ids, some, settings.senses, rng)
 
     found: list[Clusters | None] = []
     for some in map_in_order(cluster_some, range(0, len(words), _WORDS_A_TASK), options.threads):

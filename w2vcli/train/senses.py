@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
 from w2vcli.corpus.encoded import LINE_END, EncodedCorpus
 from w2vcli.corpus.options import ReadOptions
@@ -40,9 +39,7 @@ def train_senses(
     single = replace(settings, senses=1)
     model = fit(corpus, single)
     space = ContextSpace(model.vectors, corpus.counts)
-    # The products are too small for BLAS to share out, and its idle threads would spin.
-    with threadpool_limits(1):
-        clusters = find_senses(corpus, space, settings, options, progress)
+    clusters = find_senses(corpus, space, settings, options, progress)
     if not clusters:
         _log.warning("no word has contexts that separate, so each keeps one vector")
         return replace(model, settings=model.settings | {"senses": settings.senses})
