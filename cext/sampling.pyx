@@ -44,7 +44,7 @@ def draw_windows(const int32_t[::1] ids, const uint32_t[::1] keep, int window, u
 
 def alias_table(const double[::1] probabilities):
     """Vose's table: slot i gives word i with probability table[i, 0] / 2^32, else table[i, 1]."""
-    cdef Py_ssize_t size = probabilities.shape[0], slot, small, large
+    cdef Py_ssize_t size = probabilities.shape[0], small, large
     cdef double[::1] mass = np.multiply(probabilities, size)
     cdef uint32_t[:, ::1] table = np.repeat(np.arange(size, dtype=np.uint32)[:, None], 2, axis=1)
     # One stack, with the underfull slots growing from its start and the others from its end.

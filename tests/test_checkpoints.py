@@ -73,6 +73,16 @@ def test_glove_resumes_to_the_same_bytes(tmp_path):
     assert (resumed.vectors == w2vcli.train(tmp_path / "c.txt", **options).vectors).all()
 
 
+def test_a_run_resumes_with_other_threads(w2v, tmp_path):
+    args = job("--dim", "300", "-o", "v.w2v", "--log", "v.log", *RESUME)
+    process = start_and_wait_for("k.w2v", [*args, "--checkpoint-every", "0"], tmp_path)
+    process.kill()
+    process.communicate()
+    w2v(*args, "--threads", 6)
+    state = w2vcli.load(tmp_path / "k.w2v").settings["checkpoint"]
+    assert state["chunks"] == 64 and len(state["position"]["records"]) == 12
+
+
 def test_resuming_another_run_names_the_difference(w2v, tmp_path):
     w2v(*job(*RESUME, "-o", "v.w2v", epochs=1))
     assert "--window 5, not 3" in w2v(*job(*RESUME, "--window", "3", epochs=1), status=1).err

@@ -89,7 +89,13 @@ def test_the_api_takes_sentences_and_equals_the_command(w2v, tmp_path):
 def test_the_command_and_the_api_have_the_same_options():
     fields = {f.name for kind in (Settings, Job, ReadOptions) for f in dataclasses.fields(kind)}
     parameters = set(inspect.signature(train_command.command).parameters)
-    assert set(Options.__annotations__) == parameters - {"corpus", "output", "format", "quiet"}
+    assert set(Options.__annotations__) == parameters - {
+        "corpus",
+        "output",
+        "format",
+        "quiet",
+        "distributed",
+    }
     assert fields <= set(Options.__annotations__)
 
 

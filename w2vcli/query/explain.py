@@ -66,7 +66,7 @@ def explain(
         yield Step(
             name, target, centre, other, centre * other, dot, squash(dot), error,
             centre_change, other_change, latest, moved,
-            squash(latest @ other), squash(latest @ moved),
+            squash(float(latest @ other)), squash(float(latest @ moved)),
         )  # fmt: skip
 
 

@@ -40,9 +40,9 @@ class NgramScheme:
     def hash_words(self, words: Sequence[str]) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
         """Offsets and buckets: word i's n-grams fall in `buckets[offsets[i]:offsets[i + 1]]`."""
         jobs = []
-        for spellings, *sizes in self._passes(words):
+        for spellings, minn, maxn, min_bytes in self._passes(words):
             starts = np.empty(len(words) + 1, np.int64)
-            jobs.append((pack(spellings, starts), starts, *sizes, self.buckets))
+            jobs.append((pack(spellings, starts), starts, minn, maxn, min_bytes, self.buckets))
         offsets = np.zeros(len(words) + 1, np.int64)
         for job in jobs:
             native.hash_ngrams(*job, offsets[1:], None)

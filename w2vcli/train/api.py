@@ -11,6 +11,7 @@ from w2vcli.progress import Progress, silent
 
 if TYPE_CHECKING:
     from w2vcli.files import StrPath
+    from w2vcli.formats.names import Matrix
     from w2vcli.model import Model
     from w2vcli.train import settings
 
@@ -25,7 +26,7 @@ class Options(TypedDict, total=False):
     epochs: int
     lr: float
     seed: int
-    matrix: "settings.Matrix"
+    matrix: "Matrix"
     senses: int
     min_count: int
     max_vocab: int | None

@@ -33,10 +33,11 @@ class Checkpoint:
         vocab: Vocab,
         settings: dict[str, Any],
         inputs: dict[str, object],
+        chunks: int,
     ) -> None:
         """`inputs` holds a fingerprint of each thing that was read, under its name in messages."""
         self._path, self._seconds, self._vocab = path, seconds, vocab
-        self._settings, self._inputs = settings, inputs
+        self._settings, self._inputs, self._chunks = settings, inputs, chunks
         self._saved_at = time.monotonic()
         self.caught: list[int] = []
         """Signals that wait for the checkpoint."""
@@ -45,7 +46,12 @@ class Checkpoint:
         return bool(self.caught) or time.monotonic() - self._saved_at >= self._seconds
 
     def save(self, weights: Weights, position: Position) -> None:
-        state = {"settings": self._settings, "inputs": self._inputs, "position": asdict(position)}
+        state = {
+            "settings": self._settings,
+            "inputs": self._inputs,
+            "chunks": self._chunks,
+            "position": asdict(position),
+        }
         # Input vectors take no extra memory, and let a checkpoint be queried like any model.
         settings = self._settings | {"matrix": "input", _KEY: state}
         vectors = choose_matrix(self._vocab, weights, settings, "input")
@@ -99,6 +105,11 @@ def check_resumable(path: StrPath, saved: Model, settings: dict[str, Any]) -> No
     ]
     if differences:
         raise _mismatch(path, "; ".join(differences))
+
+
+def chunks_of(saved: Model) -> int:
+    """How finely the run cut its corpus, which it must go on doing whatever its threads are now."""
+    return int(saved.settings[_KEY]["chunks"])
 
 
 def is_unfinished(path: StrPath) -> bool:

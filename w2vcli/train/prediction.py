@@ -15,7 +15,6 @@ from w2vcli.train.network import Chunk, Noise, find_hot_rows, new_network
 from w2vcli.train.settings import Settings
 
 _CHUNK_TOKENS = (1_000, 400_000)
-_CHUNKS_WANTED = 64
 _TOKENS_A_HOT_ROW = 128
 """Hot rows are copied for each chunk, which only a long one repays."""
 _LAST_RATE = 1e-4
@@ -39,8 +38,8 @@ class PredictionLearner:
         self,
         corpus: EncodedCorpus,
         settings: Settings,
-        threads: int = 1,
-        chunks: int = _CHUNKS_WANTED,
+        threads: int,
+        chunks: int,
     ) -> None:
         self._settings, self._chunks = settings, chunks
         self._rate = settings.lr
@@ -98,10 +97,10 @@ class PredictionLearner:
 def keep_thresholds(counts: NDArray[np.int64], sample: float) -> NDArray[np.uint32]:
     """Subsampling as the C tool and gensim do it, with each probability scaled to 32 bits."""
     allowed = (sample or 1) * counts.sum(dtype=np.float64) / np.maximum(counts, 1)
-    return (np.minimum(np.sqrt(allowed) + allowed, 1) * (2**32 - 1)).astype(np.uint32)
+    return np.asarray(np.minimum(np.sqrt(allowed) + allowed, 1) * (2**32 - 1), np.uint32)
 
 
 def noise_distribution(counts: NDArray[np.int64], power: float) -> NDArray[np.float64]:
     """A word that the text lacks is never noise: nothing would push it back."""
     weights = np.where(counts > 0, np.maximum(counts, 1) ** float(power), 0)
-    return weights / weights.sum()
+    return np.asarray(weights / weights.sum())

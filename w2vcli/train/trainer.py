@@ -22,7 +22,7 @@ from w2vcli.model import Model, Weights
 from w2vcli.parallel import row_blocks
 from w2vcli.progress import Progress
 from w2vcli.train import warm_start
-from w2vcli.train.checkpoint import Checkpoint, check_resumable
+from w2vcli.train.checkpoint import Checkpoint, check_resumable, chunks_of
 from w2vcli.train.epochs import Run
 from w2vcli.train.job import DEFAULT_CHECKPOINT_SECONDS, Job
 from w2vcli.train.loss_log import loss_log
@@ -31,6 +31,10 @@ from w2vcli.train.settings import Settings, flag, resolve
 from w2vcli.vocab import Vocab
 
 logger = logging.getLogger(__name__)
+
+_LEAST_CHUNKS = 64
+_CHUNKS_A_THREAD = 8
+"""With fewer, chunks whose rates are far apart run at once, and the vectors end up noisier."""
 
 
 class Trainer:
@@ -55,10 +59,13 @@ class Trainer:
         job.check(self.settings, sources)
         for name in given.keys() & {"min_count", "max_vocab"} if job.vocab else ():
             raise UsageError(f"{flag(name)} has no use with --vocab; trim the file instead")
+        self._chunks = max(_LEAST_CHUNKS, 2 * _CHUNKS_A_THREAD * self.reading.threads)
         if self.leads:
             job.check_files(self.settings, sources)
             if job.resume and job.checkpoint and Path(job.checkpoint).exists():
-                check_resumable(job.checkpoint, formats.load(job.checkpoint, limit=1), given)
+                saved = formats.load(job.checkpoint, limit=1)
+                check_resumable(job.checkpoint, saved, given)
+                self._chunks = chunks_of(saved)
         else:
             self.job = replace(job, validate=None, log=None, resume=False)
         self._formats: list[str] = []
@@ -149,8 +156,9 @@ class Trainer:
             return learner.weights
 
     def _prediction_run(self, corpus: EncodedCorpus, settings: Settings) -> Run:
-        learner = PredictionLearner(corpus, settings, self.reading.threads)
-        return Run(learner, settings.epochs, settings.seed, self.reading.threads)
+        learner = PredictionLearner(corpus, settings, self.reading.threads, self._chunks)
+        threads = min(self.reading.threads, max(len(learner.work) // _CHUNKS_A_THREAD, 1))
+        return Run(learner, settings.epochs, settings.seed, threads)
 
     def _fingerprints(self, corpus: EncodedCorpus) -> dict[str, object]:
         return {"corpus or vocabulary": corpus.fingerprint}
@@ -163,9 +171,9 @@ class Trainer:
         if self.start:
             inputs["--init model"] = _digest(self.start.vectors)
         if self.job.vocab:
-            inputs["--vocab file"] = _digest(np.reshape(corpus.vocab.counts, (-1, 1)))
+            inputs["--vocab file"] = _digest(np.asarray(corpus.vocab.counts)[:, None])
         seconds = DEFAULT_CHECKPOINT_SECONDS if seconds is None else seconds
-        return Checkpoint(path, seconds, corpus.vocab, stored, inputs)
+        return Checkpoint(path, seconds, corpus.vocab, stored, inputs, self._chunks)
 
     def _stored(self, settings: Settings, weights: Weights | None = None) -> dict[str, Any]:
         if weights and weights.ngrams:

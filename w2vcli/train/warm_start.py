@@ -29,7 +29,10 @@ def load_start(path: StrPath) -> Model:
             f"{path} holds only finished vectors; --init needs a full model, "
             "which `train -o model.w2v` writes"
         )
-    if model.settings.get("model") not in ("skipgram", "cbow") or model.settings.get("senses", 1) > 1:
+    if (
+        model.settings.get("model") not in ("skipgram", "cbow")
+        or model.settings.get("senses", 1) > 1
+    ):
         raise W2VError(f"{path}: --init takes skip-gram and CBOW models without --senses")
     return model
 
