@@ -25,7 +25,7 @@ lint: $(VENV)/installed $(VENV)/group-lint $(VENV)/extras
 	$(BIN)/lint-imports
 
 bench: $(VENV)/installed $(VENV)/group-test $(VENV)/extras
-	PYTHONSAFEPATH=1 $(BIN)/python bench $(ARGS)
+	$(BIN)/python -P bench $(ARGS)
 
 fuzz: $(VENV)/installed $(VENV)/group-build $(VENV)/group-fuzz
 	$(BIN)/python tests/fuzz $(ARGS)

@@ -5,8 +5,6 @@ import os
 import statistics
 import subprocess
 import sys
-import tempfile
-import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +12,14 @@ from typing import NamedTuple
 
 W2V = Path(sys.executable).with_name("w2v")
 _SLOW_SECONDS = 30
+# A child starts with its parent's peak memory, so a small process stands between.
+_STOPWATCH = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+sys.exit(status)
+"""
 
 
 class Run(NamedTuple):
@@ -78,24 +84,18 @@ class Bench:
         return [f"{analogies:.1%}", f"{men:.3f}"]
 
     def _time(self, run: Run) -> tuple[float, float]:
-        shell = isinstance(run.command, str)
-        with tempfile.TemporaryFile() as errors:
-            started = time.perf_counter()
-            process = subprocess.Popen(
-                run.command if shell else list(map(str, run.command)),
-                shell=shell,
-                cwd=self.work,
-                env=os.environ | dict(run.env),
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=errors,
-            )
-            _, process.returncode, usage = os.wait4(process.pid, 0)
-            seconds = time.perf_counter() - started
-            if process.returncode:
-                errors.seek(0)
-                sys.exit(f"{run.command} failed:\n{errors.read().decode(errors='replace')[-2000:]}")
-        return seconds, usage.ru_maxrss / 1024
+        command = ["sh", "-c", run.command] if isinstance(run.command, str) else run.command
+        done = subprocess.run(
+            [sys.executable, "-S", "-c", _STOPWATCH, *map(str, command)],
+            cwd=self.work,
+            env=os.environ | dict(run.env),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+        )
+        if done.returncode:
+            sys.exit(f"{run.command} failed:\n{done.stderr.decode(errors='replace')[-2000:]}")
+        seconds, kilobytes = map(float, done.stdout.split())
+        return seconds, kilobytes / 1024
 
 
 def w2v(*args: object, **env: str) -> Run:
@@ -120,9 +120,9 @@ def print_race(
 ) -> None:
     """A row a contender, with its time as a multiple of the first one's, and `cells` after."""
     first = next(iter(timings.values())).seconds
+    scores = cells or dict.fromkeys(timings, ())
     rows = [
-        [name, f"{seconds:.2f}", f"{seconds / first:.1f}x", f"{peak:.0f}", runs]
-        + list(cells[name] if cells else ())
+        [name, f"{seconds:.2f}", f"{seconds / first:.1f}x", f"{peak:.0f}", runs, *scores[name]]
         for name, (seconds, peak, runs) in timings.items()
     ]
     print_table(title, ["", "Seconds", "Ratio", "Peak MB", "Runs", *columns], rows)
