@@ -180,7 +180,7 @@ cdef inline float learn_group(
         )
     for index in range(8 * count):
         step = steps[index] / sqrtf(1 + squares[index])
-        # Unclipped, the large first errors blow up some frequent rows, which AdaGrad then freezes.
+        # Clipped, or the large first errors would blow up rows, which AdaGrad then freezes.
         steps[index] = step / max(fabsf(step), <float>1)
     for pair in range(count):
         descend_both(fits + 2 * pair, steps + 8 * pair, rule, tables.dim)

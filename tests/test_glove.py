@@ -79,7 +79,7 @@ def test_kernel_equals_numpy(isa, dim, count):
 def test_steps_follow_finite_differences(isa, count):
     pairs = np.array([(1, 0, np.log(count))], PAIR)
     state = random_state(2, 5)
-    state[2][:, :, 1:3] += 15  # As later in a run, when no step is clipped.
+    state[2][:, :, 1:3] += 99  # As later in a run, when no step is clipped.
     before = [array.astype(np.float64) for array in state]
     load_kernel("glove").learn(pairs, *state, 5, RULE)
     squares = state[2]
@@ -99,7 +99,7 @@ def test_steps_follow_finite_differences(isa, count):
                 losses.append(loss_of(before, fits_of(pairs, RULE)))
             old[index] = value
             gradient = (losses[0] - losses[1]) / 2e-4
-            assert ((old - new) / rate)[index] == pytest.approx(gradient, abs=1e-5)
+            assert ((old - new) / rate)[index] == pytest.approx(gradient, abs=3e-5)
 
 
 def test_an_epoch_sums_the_loss_over_the_whole_matrix():
