@@ -155,11 +155,14 @@ cdef class Worker:
         cdef Sources* sources = &self.sources
         cdef const int64_t[::1] offsets
         cdef const int32_t[::1] buckets
+        cdef const float[::1] paces
         self.open_rows(&sources.words, network.input, chunk.hot.get("input"))
         if network.ngrams:
             matrix, offsets, buckets = network.ngrams
             self.open_rows(&sources.ngrams, matrix, chunk.hot.get("ngrams"))
             sources.ngram_offsets, sources.ngram_buckets = &offsets[0], &buckets[0]
+            paces = network.paces
+            sources.word_paces, sources.ngram_paces = &paces[0], &paces[len(network.input)]
         sources.cbow, sources.mean = network.combine is not None, network.combine == "mean"
         sources.width = (network.dim + LANES - 1) // LANES * LANES
         sources.vectors = <float**>self.zeros(2 * span)

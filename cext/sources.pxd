@@ -18,6 +18,8 @@ cdef struct Sources:
     Rows words, ngrams
     const int64_t* ngram_offsets  # NULL without subwords.
     const int32_t* ngram_buckets
+    const float* word_paces
+    const float* ngram_paces
     bint cbow, mean
     long width
     Span span
@@ -81,11 +83,18 @@ cdef inline float* word_vector(Sources* self, int32_t word, long index) noexcept
 
 
 cdef inline void move_subwords(Sources* self, int32_t word, float* vector) noexcept nogil:
-    cdef int64_t at
+    """Each row moves in proportion to its pace, and their mean moves as far as `vector` has."""
+    cdef int64_t first = self.ngram_offsets[word], stop = self.ngram_offsets[word + 1], at
+    cdef float total = self.word_paces[word], scale
+    cdef int32_t row
+    for at in range(first, stop):
+        total += self.ngram_paces[self.ngram_buckets[at]]
+    scale = (1 + stop - first) / total
     add_scaled(vector, -1, vector + self.width, self.width)
-    add_scaled(locate(&self.words, word), 1, vector, self.width)
-    for at in range(self.ngram_offsets[word], self.ngram_offsets[word + 1]):
-        add_scaled(locate(&self.ngrams, self.ngram_buckets[at]), 1, vector, self.width)
+    add_scaled(locate(&self.words, word), scale * self.word_paces[word], vector, self.width)
+    for at in range(first, stop):
+        row = self.ngram_buckets[at]
+        add_scaled(locate(&self.ngrams, row), scale * self.ngram_paces[row], vector, self.width)
 
 
 cdef inline float* scratch_row(Sources* self, long index) noexcept nogil:

@@ -55,7 +55,10 @@ def test_bad_words(by_hand):
 
 @pytest.mark.parametrize("subwords", ["none", "char"])
 def test_the_default_is_the_trainers_update(isa, subwords):
-    vocab, settings = Vocab(list("abcde")), resolve({"dim": 7, "neg": 1, "subwords": subwords})
+    vocab, settings = (
+        Vocab(list("abcde"), np.arange(5, 0, -1)),
+        resolve({"dim": 7, "neg": 1, "subwords": subwords}),
+    )
     network, weights = new_network(vocab, settings)
     weights.input[:], weights.output[:] = np.random.default_rng(0).normal(size=(2, 5, 7))
     model = Model(vocab, weights.input, weights, settings.in_use())

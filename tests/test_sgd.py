@@ -138,7 +138,9 @@ class Reference:
                     hidden = before = self.input[words]
             for (sources, _), step in zip(examples, hidden - before, strict=True):
                 for at in sources:
-                    np.add.at(self.input, self.bag(chunk.words[at]), step)
+                    bag = self.bag(chunk.words[at])
+                    paces = self.network.paces[bag] if self.network.ngrams else np.ones(1)
+                    np.add.at(self.input, bag, np.outer(paces / paces.mean(), step))
         return total
 
 

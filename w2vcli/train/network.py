@@ -38,6 +38,8 @@ class Network(NamedTuple):
     """How CBOW joins a window's words. None means skip-gram."""
     ngrams: Ngrams | None = None
     paths: huffman.Paths | None = None
+    paces: Floats | None = None
+    """With subwords: how fast each input row, then each n-gram row, moves beside the others."""
 
 
 class Noise(NamedTuple):
@@ -80,34 +82,44 @@ def new_network(vocab: Vocab, settings: Settings) -> tuple[Network, Weights]:
     _check_size(size, buckets, settings)
     rng, reach = np.random.default_rng(settings.seed), _FIRST_REACH / max(dim, 16)
     inputs, outputs = random_rows(size, dim, reach, rng), zero_rows(size, dim)
-    ngrams = table = paths = None
+    ngrams = table = paths = paces = None
     if settings.subwords != "none":
         scheme = NgramScheme(settings.subwords, settings.minn, settings.maxn, buckets)
         ngrams = Ngrams(random_rows(buckets, dim, reach, rng), *scheme.hash_words(vocab.words))
         # A bucket that no word trains would add noise to the vectors of unseen words.
         ngrams.rows[np.bincount(ngrams.buckets, minlength=buckets) == 0] = 0
         table = NgramTable(scheme, ngrams.rows[:, :dim])
+        assert vocab.counts is not None
+        paces = _subword_paces(ngrams, vocab.counts)
     if settings.loss == "hierarchical":
         assert vocab.counts is not None
         paths = huffman.paths(vocab.counts)
     combine = settings.combine if settings.model == "cbow" else None
-    network = Network(inputs, outputs, dim, settings.loss, settings.neg, combine, ngrams, paths)
+    network = Network(
+        inputs, outputs, dim, settings.loss, settings.neg, combine, ngrams, paths, paces
+    )
     return network, Weights(inputs[:, :dim], outputs[:, :dim], table)
+
+
+def _subword_paces(ngrams: Ngrams, counts: NDArray[np.int64]) -> Floats:
+    """The inverse root of each row's use, which is what AdaGrad's rates would come to.
+
+    At one pace, the few n-grams that most words share are thrown about by all of them, while a
+    word's own row, one among dozens, hardly learns.
+    """
+    uses = _through(*ngrams[1:], counts, len(ngrams.rows))
+    return np.maximum(np.concatenate([counts, uses], dtype=np.float32), 1) ** -0.5
 
 
 def find_hot_rows(
     network: Network, frequencies: NDArray[np.float64], count: int
 ) -> dict[str, HotRows]:
     """The `count` rows of each matrix that are used most, given how often each word is."""
-
-    def through(offsets: NDArray[np.int64], rows: NDArray[np.int32], size: int) -> NDArray[Any]:
-        return np.bincount(rows, np.repeat(frequencies, np.diff(offsets)), size)
-
     uses = {"input": frequencies, "output": frequencies}
     if network.paths:
-        uses["output"] = through(*network.paths[:2], len(network.output))
+        uses["output"] = _through(*network.paths[:2], frequencies, len(network.output))
     if network.ngrams:
-        uses["ngrams"] = through(*network.ngrams[1:], len(network.ngrams.rows))
+        uses["ngrams"] = _through(*network.ngrams[1:], frequencies, len(network.ngrams.rows))
     hot = {}
     for name, used in uses.items():
         all_are_hot = (name, network.loss) == ("output", "softmax")
@@ -116,6 +128,13 @@ def find_hot_rows(
         places[ranked] = ~np.arange(len(ranked))
         hot[name] = HotRows(ranked.astype(np.int32), places)
     return hot
+
+
+def _through(
+    offsets: NDArray[np.int64], rows: NDArray[np.int32], frequencies: NDArray[Any], size: int
+) -> NDArray[Any]:
+    """How often each row is used by the words that list it."""
+    return np.bincount(rows, np.repeat(frequencies, np.diff(offsets)), size)
 
 
 def _default_buckets(words: int) -> int:
