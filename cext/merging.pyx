@@ -10,6 +10,9 @@ from simd cimport LANES, lane_sum, load, splat, store, vec
 
 import numpy as np
 
+cdef struct Use:
+    float total, a_rank, cohesion
+
 
 def count_uses(const int32_t[::1] rows, float weight, float[::1] uses):
     """Threads may race here: that can lose a use of a busy row, but never a row's only use."""
@@ -55,7 +58,7 @@ def unpack(const float[:, :, ::1] records, const int64_t[::1] counts, float[:, :
 
 def settle(
     const float[:, :, ::1] records, const int64_t[::1] counts, long owner, float[:, ::1] agreed,
-    curvature, float[:, ::1] results,
+    const float[::1] cohesion, curvature, float[:, ::1] results,
 ):
     """Move the rows that `owner` has `agreed` on by the records of all ranks, `counts` of each.
 
@@ -68,6 +71,7 @@ def settle(
     cdef int64_t[::1] taken = np.zeros(ranks, np.int64)
     cdef float[::1] change = np.zeros(agreed.shape[1], np.float32), parts = np.zeros_like(along)
     cdef const float* record
+    cdef Use use
     cdef long own, rank, column, row, moved = 0
     for own in range(agreed.shape[0]):
         row, uses, squares = own * ranks + owner, 0, 0
@@ -81,10 +85,8 @@ def settle(
                     change[column] += record[column] - agreed[own, column]
         if uses:
             # A word that crowds into one rank's text counts as used by fewer ranks.
-            apply(
-                &agreed[own, 0], &change[0], uses, squares / uses,
-                directions, along, elsewhere, parts,
-            )
+            use = Use(uses, squares / uses, cohesion[own])
+            apply(&agreed[own, 0], &change[0], use, directions, along, elsewhere, parts)
             write_record(&results[moved, 0], &agreed[own, 0], dim, uses, row)
             memset(&change[0], 0, 4 * dim)
             moved += 1
@@ -92,10 +94,10 @@ def settle(
 
 
 cdef inline void apply(
-    float* row, const float* change, float uses, float uses_a_rank,
+    float* row, const float* change, Use use,
     const float[:, ::1] directions, const float[::1] along, float elsewhere, float[::1] parts,
 ) noexcept nogil:
-    cdef float usual = reach(elsewhere * uses) / reach(elsewhere * uses_a_rank)
+    cdef float usual = scale(use, elsewhere * use.cohesion)
     cdef long width = directions.shape[1], index, column
     cdef vec total
     for index in range(along.shape[0]):
@@ -104,12 +106,16 @@ cdef inline void apply(
             total += load(change + column) * load(&directions[index, column])
         parts[index] = lane_sum(total)
     for index in range(along.shape[0]):
-        parts[index] *= reach(along[index] * uses) / reach(along[index] * uses_a_rank) - usual
+        parts[index] *= scale(use, along[index] * (use.cohesion if index else 1)) - usual
     for column from 0 <= column < width by LANES:
         total = load(row + column) + splat(usual) * load(change + column)
         for index in range(along.shape[0]):
             total += splat(parts[index]) * load(&directions[index, column])
         store(row + column, total)
+
+
+cdef inline float scale(Use use, float curvature) noexcept nogil:
+    return reach(curvature * use.total) / reach(curvature * use.a_rank)
 
 
 cdef inline float reach(float x) noexcept nogil:

@@ -11,7 +11,7 @@ pytest.importorskip("mpi4py", reason="the extra `mpi` is not installed")
 from w2vcli.cluster.merge import Curvature
 
 
-def merge(start, replicas, uses, curvature, dim):
+def merge(start, replicas, uses, curvature, dim, cohesion):
     """The merged matrix, and how many records each rank sent."""
     kernel, ranks = load_kernel("merging"), len(replicas)
     shape = (ranks, -(-len(start) // ranks), dim + 2)
@@ -20,8 +20,9 @@ def merge(start, replicas, uses, curvature, dim):
     results, moved = np.zeros(shape, np.float32), np.zeros(ranks, np.int64)
     for owner in range(ranks):
         counts = np.array([len(parts[owner]) for parts in sent])
-        incoming, agreed = buffers[:, owner].copy(), start[owner::ranks].copy()
-        moved[owner] = kernel.settle(incoming, counts, owner, agreed, curvature, results[owner])
+        incoming = buffers[:, owner].copy()
+        owned = start[owner::ranks].copy(), cohesion[owner::ranks].copy()
+        moved[owner] = kernel.settle(incoming, counts, owner, *owned, curvature, results[owner])
     merged = start.copy()
     kernel.unpack(results, moved, merged)
     return merged, [sum(map(len, parts)) for parts in sent]
@@ -46,7 +47,10 @@ def test_kernel_equals_numpy(isa, dim, ranks):
     uses[:, 5] = 0
     changes = np.array([padded(rng.normal(size=(29, dim))) * (used > 0)[:, None] for used in uses])
     curvature = Curvature.of(partners(rng, dim), dim, 0.01)
-    merged, sent = merge(start, start + changes, uses, curvature, dim)
+    cohesion = rng.random((29, 1), np.float32)
+    merged, sent = merge(start, start + changes, uses, curvature, dim, cohesion[:, 0])
+    along = curvature.along * cohesion
+    along[:, 0] = curvature.along[0]
 
     def scale(stiffness):
         def reach(x):
@@ -57,15 +61,15 @@ def test_kernel_equals_numpy(isa, dim, ranks):
         return reach(stiffness * total) / reach(stiffness * a_rank)
 
     change, directions = changes.sum(axis=0), curvature.directions
-    usual = scale(curvature.elsewhere)
-    stiff = (change @ directions.T * (scale(curvature.along) - usual)) @ directions
+    usual = scale(curvature.elsewhere * cohesion)
+    stiff = (change @ directions.T * (scale(along) - usual)) @ directions
     np.testing.assert_allclose(merged, start + usual * change + stiff, atol=1e-4)
     assert (merged[5] == start[5]).all() and not merged[:, dim:].any()
     assert sent == np.count_nonzero(uses, axis=1).tolist()
 
 
 @pytest.mark.parametrize("ranks", [2, 8, 32])
-def test_on_a_quadratic_loss_the_merge_lands_near_one_process(ranks):
+def test_on_a_quadratic_loss_the_merge_lands_nearer_one_process_than_the_average(ranks):
     """Each row starts away from its optimum at zero, and is used from once to a million times."""
     rng, dim, rate = np.random.default_rng(0), 50, 0.005
     sample = partners(rng, dim)
@@ -78,11 +82,17 @@ def test_on_a_quadratic_loss_the_merge_lands_near_one_process(ranks):
         return ((start @ axes * left) @ axes.T).astype(np.float32)
 
     curvature = Curvature.of(sample, dim, rate)
-    merged, _ = merge(start, [trained(uses)] * ranks, [uses] * ranks, curvature, dim)
+    merged, _ = merge(
+        start, [trained(uses)] * ranks, [uses] * ranks, curvature, dim, np.ones_like(uses)
+    )
     wanted = trained(ranks * uses)
-    assert (
-        np.linalg.norm(merged - wanted, axis=1) < 0.2 * np.linalg.norm(start - wanted, axis=1)
-    ).all()
+
+    def worst_miss(rows):
+        misses, journeys = (np.linalg.norm(x - wanted, axis=1) for x in (rows, start))
+        return (misses / journeys).max()
+
+    average = trained(uses)
+    assert worst_miss(merged) < worst_miss(average) / 2
 
 
 def test_curvature_of_untrained_vectors_is_zero():

@@ -22,6 +22,8 @@ from w2vcli.parallel import row_blocks
 
 _STIFF_DIRECTIONS = 8
 _POWER_ITERATIONS = 4
+_MARGIN = 1.7
+"""On the other directions' mean curvature. Too low a guess overshoots; too high costs little."""
 _FLOATS_AN_OWNER = 1 << 18
 """In a block of rows: a message long enough for a network, in buffers that stay in cache."""
 _MOST_FLOATS_A_BLOCK = 1 << 24
@@ -48,29 +50,36 @@ class Curvature(NamedTuple):
         directions = np.zeros((count, partners.shape[1]), np.float32)
         directions[:, :dim] = basis.T
         scale /= len(sample)
-        return cls(directions, along * np.float32(scale), float(elsewhere * scale))
+        return cls(directions, along * np.float32(scale), float(_MARGIN * elsewhere * scale))
 
 
 class SharedMatrix:
     """The ranks own the rows in turn. An owner keeps its rows as they were last agreed on."""
 
-    def __init__(self, world: World, matrix: Floats, dim: int) -> None:
-        """`matrix` is padded. All ranks start from rank 0's."""
+    def __init__(
+        self, world: World, matrix: Floats, dim: int, cohesion: Floats | None = None
+    ) -> None:
+        """`matrix` is padded, and all ranks start from rank 0's.
+
+        A row's `cohesion` scales its curvature in all directions but the stiffest.
+        """
+        cohesion = np.ones(len(matrix), np.float32) if cohesion is None else cohesion
         self._world, self._matrix, self._kernel = world, matrix, load_kernel("merging")
         floats = min(_FLOATS_AN_OWNER * world.size, _MOST_FLOATS_A_BLOCK)
         self._blocks = list(row_blocks(len(matrix), dim, floats))
         for block in self._blocks:
             world.wait_for(world.comm.Ibcast(matrix[block]))
-        self._agreed = [matrix[block][world.rank :: world.size].copy() for block in self._blocks]
+        own = slice(world.rank, None, world.size)
+        self._owned = [(matrix[b][own].copy(), cohesion[b][own].copy()) for b in self._blocks]
         share = math.ceil(self._blocks[0].stop / world.size)
         self._outgoing, self._incoming = np.empty((2, world.size, share, dim + 2), np.float32)
 
     def merge(self, uses: Floats, curvature: Curvature) -> None:
         """Send each row that was used here to its owner, and take all that moved from theirs."""
         world, kernel, incoming = self._world, self._kernel, self._incoming
-        for block, agreed in zip(self._blocks, self._agreed, strict=True):
+        for block, owned in zip(self._blocks, self._owned, strict=True):
             rows, results = self._matrix[block], self._outgoing[0]
             counts = world.exchange(kernel.pack(rows, uses[block], self._outgoing), incoming)
-            moved = kernel.settle(incoming, counts, world.rank, agreed, curvature, results)
+            moved = kernel.settle(incoming, counts, world.rank, *owned, curvature, results)
             counts = world.exchange([results[:moved]] * world.size, incoming)
             kernel.unpack(incoming, counts, rows)

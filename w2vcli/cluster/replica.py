@@ -1,5 +1,7 @@
 """One rank's copy of the network, which counts the uses of its rows between merges."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -8,13 +10,15 @@ from w2vcli.cluster.world import World
 from w2vcli.corpus.encoded import EncodedCorpus
 from w2vcli.model import Floats
 from w2vcli.native import load_kernel
-from w2vcli.train.network import Chunk
+from w2vcli.train.network import Chunk, Ngrams
 from w2vcli.train.prediction import PredictionLearner
 from w2vcli.train.settings import Settings
 
 _SAMPLE_ROWS = 512
 _FITTED_CURVATURE = 0.8
 """A trained network's curvature, as a share of that of one that knows nothing."""
+_OVERLAP = 0.15
+"""The share of a word's n-grams that occur in much the same words as any one of them."""
 
 
 class Replica(PredictionLearner):
@@ -28,7 +32,7 @@ class Replica(PredictionLearner):
         self._shared: list[SharedMatrix] = []
         self._as_source, self._as_target = np.zeros((2, len(corpus.vocab)), np.float32)
         frequencies = corpus.counts * (self._keep / 2**32)
-        frequencies = (frequencies / frequencies.sum()).astype(np.float32)
+        frequencies = self._frequencies = (frequencies / frequencies.sum()).astype(np.float32)
         self._typical_words = _typical(frequencies)
         output_uses = self._output_uses(frequencies)
         self._typical_outputs = _typical(output_uses)
@@ -36,10 +40,14 @@ class Replica(PredictionLearner):
 
     def start_from_leader(self) -> None:
         """Take rank 0's weights, which may be a checkpoint's, as what all ranks agree on."""
-        network = self._network
-        matrices = [network.output, network.input]
-        matrices += [network.ngrams.rows] if network.ngrams else []
-        self._shared = [SharedMatrix(self._world, matrix, network.dim) for matrix in matrices]
+        network, world = self._network, self._world
+        self._shared = [
+            SharedMatrix(world, m, network.dim) for m in (network.output, network.input)
+        ]
+        if ngrams := network.ngrams:
+            self._shared.append(
+                SharedMatrix(world, ngrams.rows, network.dim, self._cohesion(ngrams))
+            )
 
     def merge(self, done: float) -> None:
         """`done` is the share of the whole run that lay behind in the middle of this round."""
@@ -59,8 +67,7 @@ class Replica(PredictionLearner):
         outputs.merge(self._output_uses(self._as_target), for_output)
         inputs.merge(input_uses, for_input)
         if network.ngrams:
-            rows, *lists = network.ngrams
-            ngrams[0].merge(self._merging.spread_uses(input_uses, *lists, len(rows)), for_input)
+            ngrams[0].merge(self._ngram_uses(input_uses, network.ngrams), for_input)
         self._as_source[:] = self._as_target[:] = 0
 
     def _step(self, chunk: Chunk) -> tuple[float, int]:
@@ -81,6 +88,30 @@ class Replica(PredictionLearner):
             as_target = self._merging.spread_uses(as_target, *paths[:2], len(as_target))
         return as_target
 
+    def _ngram_uses(self, by_word: Floats, ngrams: Ngrams) -> Floats:
+        uses: Floats = self._merging.spread_uses(by_word, *ngrams[1:], len(ngrams.rows))
+        return uses
+
+    def _cohesion(self, ngrams: Ngrams) -> Floats:
+        """How fast each n-gram's gap closes, beside that of a word that is used as often.
+
+        If one word makes all its uses, that word's whole vector moves with it. If many words share
+        it, only the n-grams that overlap it do, and at their own pace.
+        """
+        assert self._network.paces is not None
+        word_paces, paces = np.split(self._network.paces, [len(self._frequencies)])
+        sums = np.r_[0, paces[ngrams.buckets].cumsum(dtype=np.float64)][ngrams.offsets]
+        mean_paces = (word_paces + np.diff(sums)) / (1 + np.diff(ngrams.offsets))
+        uses = self._ngram_uses(self._frequencies, ngrams)
+
+        def mean_over_uses(by_word: NDArray[Any]) -> Floats:
+            weighted = self._ngram_uses((self._frequencies * by_word).astype(np.float32), ngrams)
+            return np.asarray(weighted / np.where(uses, uses, 1))
+
+        one_word = mean_over_uses(self._frequencies) / np.where(uses, uses, 1)
+        many_words = np.minimum(_OVERLAP * paces * mean_over_uses(1 / mean_paces), 1)
+        return np.asarray(one_word + (1 - one_word) * many_words, np.float32)
+
     def _typical_hidden(self) -> Floats:
         network, words = self._network, self._typical_words
         hidden = network.input[words]
@@ -95,4 +126,4 @@ class Replica(PredictionLearner):
 def _typical(uses: Floats) -> NDArray[np.intp]:
     """A sample of rows in proportion to their uses."""
     ends = uses.cumsum(dtype=np.float64)
-    return ends.searchsorted((np.arange(_SAMPLE_ROWS) + 0.5) / _SAMPLE_ROWS * ends[-1])
+    return np.asarray(ends.searchsorted((np.arange(_SAMPLE_ROWS) + 0.5) / _SAMPLE_ROWS * ends[-1]))

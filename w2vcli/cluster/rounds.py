@@ -3,6 +3,8 @@
 import math
 from dataclasses import KW_ONLY, dataclass, field, replace
 
+from threadpoolctl import threadpool_limits
+
 from w2vcli.cluster.replica import Replica
 from w2vcli.cluster.world import World
 from w2vcli.train.epochs import Run
@@ -16,7 +18,7 @@ _MOST_TOKENS_A_WORD = 200
 def rounds_an_epoch(ranks: int, tokens: int, words: int) -> int:
     """More ranks drift further apart in a round, and a long corpus can afford more merges."""
     return max(
-        round(3 * math.log2(ranks)) - 1, math.ceil(tokens / ranks / words / _MOST_TOKENS_A_WORD)
+        round(5 * math.log2(ranks)) - 3, math.ceil(tokens / ranks / words / _MOST_TOKENS_A_WORD)
     )
 
 
@@ -40,7 +42,9 @@ class ClusterRun(Run):
         self._work = sum(self.world.gather(int(self.learner.work.sum())))
         if self.world.size > 1:
             self.learner.start_from_leader()
-        super().finish()
+        # The merge's matrix products are tiny, and BLAS threads would spin on other ranks' cores.
+        with threadpool_limits(1):
+            super().finish()
 
     def _advance(self) -> None:
         position = self.position
