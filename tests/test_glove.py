@@ -160,7 +160,7 @@ def test_the_command_logs_a_falling_loss(w2v, topics, tmp_path):
     assert w2vcli.load(tmp_path / "v.w2v").weights.extra["biases"].shape == (60, 2)
 
 
-@pytest.mark.parametrize("lr", [1e3, 1e30])
+@pytest.mark.parametrize("lr", [10, 1e30])
 def test_a_huge_rate_is_an_error(topics, lr):
     with pytest.raises(W2VError, match="diverged"):
         w2vcli.train(topics, model="glove", lr=lr)

@@ -27,7 +27,6 @@ class GloveLearner:
     """A chunk is one band of the matrix, shuffled: its own rows stay in the CPU's cache."""
 
     unit = "pairs"
-    worst_loss = 1e3  # Untrained vectors lose less than this on any count below e^44.
 
     def __init__(
         self,
@@ -48,9 +47,12 @@ class GloveLearner:
         self._paired = np.zeros(size, bool)
         weights = distance_weights(settings.window, settings.distance)
         bands = count_cooccurrences(corpus, weights, options, self._keep, progress, triangle=True)
-        self._chunks = [chunk for chunk in bands if len(chunk)]
+        chunks, untrained_losses = zip(*bands, strict=True)
+        self._chunks: list[Kept] = [chunk for chunk in chunks if len(chunk)]
         check_paired(corpus, self._paired)
         self.work = np.array([len(chunk) for chunk in self._chunks], np.int64)
+        # Far worse than no vectors at all; the floor is for tiny corpora, whose counts are near 1.
+        self.worst_loss: float = 3 * sum(untrained_losses) / int(self.work.sum()) + 0.1
 
         rng = np.random.default_rng(settings.seed)
         self._words, self._contexts = (random_rows(size, dim, 0.5 / dim, rng) for _ in range(2))
@@ -77,13 +79,18 @@ class GloveLearner:
     def close(self) -> None:
         self._shelf.close()
 
-    def _keep(self, band: Band) -> Kept:
-        """Shelve the pairs in a random order of columns, so that each column is fetched once."""
+    def _keep(self, band: Band) -> tuple[Kept, float]:
+        """Shelve the pairs, and give their loss under a model of zeros.
+
+        They are in a random order of columns, so that each column is fetched once.
+        """
         self._paired[band.columns] = self._paired[band.rows[np.diff(band.starts) > 0]] = True
         pairs = np.empty(len(band.columns), PAIR)
         pairs["first"] = band.spread(band.rows)
         pairs["second"] = band.columns
-        pairs["log_count"] = np.log(band.counts.astype(np.float32))
+        pairs["log_count"] = logs = np.log(band.counts.astype(np.float32))
+        shortfalls = np.minimum(logs - math.log(self._settings.x_max), 0)
+        loss = float(np.sum(np.exp(self._settings.alpha * shortfalls) * logs**2)) / 2
         rng = np.random.default_rng([self._settings.seed, band.rows[0]])
         turns = rng.permutation(_PILES).astype(np.uint16)[band.columns % _PILES]
-        return self._shelf.keep(pairs.take(turns.argsort(kind="stable")))
+        return self._shelf.keep(pairs.take(turns.argsort(kind="stable"))), loss
