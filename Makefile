@@ -25,7 +25,7 @@ lint: $(VENV)/installed $(VENV)/group-lint $(VENV)/extras
 	$(BIN)/lint-imports
 
 bench: $(VENV)/installed $(VENV)/group-test $(VENV)/extras
-	$(BIN)/python -P bench $(ARGS)
+	$(BIN)/python -m bench $(ARGS)
 
 fuzz: $(VENV)/installed $(VENV)/group-build $(VENV)/group-fuzz
 	$(BIN)/python tests/fuzz $(ARGS)

@@ -4,20 +4,16 @@ import argparse
 import importlib
 import os
 import pkgutil
-import sys
 from pathlib import Path
 
+from bench.harness import Bench
 from w2vcli.resources import usable_cpus
 
 
 def main() -> None:
-    # Last on the path, so that the installed w2vcli is used, and not the uncompiled one beside us.
-    sys.path.append(str(Path(__file__).parent.parent))
-    from bench.harness import Bench
-
     modules = {module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)])}
     topics = sorted(modules - {"__main__", "harness"})
-    parser = argparse.ArgumentParser(prog="python -P bench")
+    parser = argparse.ArgumentParser(prog="python -m bench")
     parser.add_argument("topics", nargs="*", help=f"some of {', '.join(topics)}; default all")
     parser.add_argument("--data", type=Path, default=os.environ.get("W2V_DATA"))
     parser.add_argument("--work", type=Path, default=Path("build/bench"))

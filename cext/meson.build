@@ -2,9 +2,9 @@ modules = [
   'cleaning',
   'counting',
   'cpu',
-  'ordering',
   'gram',
   'ngrams',
+  'ordering',
   'pairs',
   'rows',
   'sampling',
@@ -24,8 +24,16 @@ kernels = [
 
 cython_args = [
   '-X', 'boundscheck=False,wraparound=False,cdivision=True,initializedcheck=False,auto_pickle=False',
+  '--shared', 'w2vcli.native._cyutility',
 ]
 c_args = ['-ffp-contract=fast', '-fno-math-errno']
+
+# Cython's memory view code, compiled once instead of into each module.
+utility = custom_target(
+  output: '_cyutility.c',
+  command: [meson.get_compiler('cython').cmd_array(), '-3', '--generate-shared', '@OUTPUT@'],
+)
+py.extension_module('_cyutility', utility, install: true, subdir: 'w2vcli/native')
 
 foreach name : modules
   py.extension_module(

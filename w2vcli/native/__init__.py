@@ -2,9 +2,14 @@
 
 import importlib
 import os
+import sys
+from pathlib import Path
 from typing import Any
 
 from w2vcli.errors import UsageError
+
+# Python started in a clone imports the source beside it, whose compiled modules are the installed.
+__path__ += [str(Path(entry, "w2vcli", "native")) for entry in sys.path]
 
 
 def instruction_sets() -> list[str]:
