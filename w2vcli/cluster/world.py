@@ -26,6 +26,8 @@ Value = TypeVar("Value")
 _LAUNCHED = ("PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS")
 _SECONDS_FOR_RANK_0_TO_REPORT = 2
 _LONGEST_NAP = 0.01
+_POLLS_A_NAP = 128
+"""MPI moves data only while it is polled. At one poll a nap, a megabyte takes a second."""
 
 
 class World:
@@ -45,7 +47,7 @@ class World:
         """MPI's own waits spin, on a core that a slower rank could use. This one naps."""
         statuses: list[Status] = []
         started = time.monotonic()
-        while not requests[0].Testall(requests, statuses):
+        while not any(requests[0].Testall(requests, statuses) for _ in range(_POLLS_A_NAP)):
             time.sleep(min((time.monotonic() - started) / 16, _LONGEST_NAP))
         return statuses
 
