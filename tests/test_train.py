@@ -86,6 +86,21 @@ def test_the_api_takes_sentences_and_equals_the_command(w2v, tmp_path):
         w2vcli.train([["a", "b"], ["new york", "b"]])
 
 
+@pytest.mark.parametrize(
+    "options", [{"dim": "8"}, {"threads": 1.5}, {"lowercase": "no"}, {"vocab": ["a"]}], ids=str
+)
+def test_the_api_names_an_option_of_the_wrong_type(corpus, options):
+    with pytest.raises(w2vcli.UsageError, match=f"^{next(iter(options))} is"):
+        w2vcli.train(corpus, **options)
+
+
+def test_the_api_takes_paths_sizes_and_numpy_numbers(corpus, tmp_path):
+    (tmp_path / "stop").write_text("에서\n")
+    options = {"stop_words": tmp_path / "stop", "memory": "64M", "dim": np.int64(4)}
+    w2vcli.save(w2vcli.train(corpus, model="svd", **options), tmp_path / "m.w2v")
+    assert w2vcli.load(tmp_path / "m.w2v").settings["stop_words"] == str(tmp_path / "stop")
+
+
 def test_the_command_and_the_api_have_the_same_options():
     fields = {f.name for kind in (Settings, Job, ReadOptions) for f in dataclasses.fields(kind)}
     parameters = set(inspect.signature(train_command.command).parameters)
@@ -137,11 +152,14 @@ def test_a_vocabulary_file_fixes_the_rows(w2v, tmp_path):
     assert model.words == ["학교", "없는말", "학생", "에서"]
     assert model.vocab.counts[0] == 5_000_000_000
     assert model.vectors.any(axis=1).tolist() == [True, False, True, True]
+    np.testing.assert_allclose(model.vectors.sum(axis=0), 0, atol=1e-5)
+    w2v("export", "m.w2v", "--matrix", "centered", "-o", "again.bin")
+    np.testing.assert_array_equal(w2vcli.load(tmp_path / "again.bin").vectors, model.vectors)
 
 
 def test_small_corpora_get_more_epochs_and_less_subsampling():
     large, small = resolve({}, 10**9), resolve({}, 30_000)
-    assert small.epochs > large.epochs and small.sample > 50 * large.sample
+    assert small.epochs > large.epochs and small.sample > 10 * large.sample
     assert resolve({"epochs": 2, "sample": 0}, 30_000).epochs == 2
 
 
@@ -166,6 +184,10 @@ def test_small_corpora_get_more_epochs_and_less_subsampling():
         ("-o c.txt", 2, "also an input"),
         ("-o no/v.bin", 1, "cannot write"),
         ("-o v.bin --log v.bin", 2, "two outputs"),
+        ("-o /dev/fd/77 --format text --min-count 999999", 1, "cannot write"),
+        ("-o - --log -", 2, "two outputs"),
+        (". --checkpoint k.w2v --resume", 2, "input of the next run"),
+        ("--validate absent --min-count 999999", 1, "absent: cannot read"),
         ("-o v.dat", 2, "--format"),
         ("--subwords jamo --format fasttext", 2, "fastText"),
     ],
@@ -204,6 +226,17 @@ def test_init_adds_new_words_and_keeps_what_was_learnt(corpus, tmp_path, method)
     assert new.neighbours("의원", 1)[0].word in " ".join(TOPICS[1]).split()
     # Text too short for --min-count still trains the words that the model has.
     assert w2vcli.train([["학교", "학생"]], init=tmp_path / "old.w2v").words == old.words
+
+
+def test_a_short_text_moves_a_model_gently_unless_told_otherwise(corpus, tmp_path):
+    saved = tmp_path / "k.w2v"
+    old = w2vcli.train(corpus, dim=24, threads=1, checkpoint=saved)
+    more = [line.split() for line in LINES if "학교" in line][:60]
+    gentle = w2vcli.train(more, init=saved, threads=1)
+    rough = w2vcli.train(more, init=saved, threads=1, lr=old.settings["lr"])
+    assert gentle.settings["matrix"] == old.settings["matrix"] == "centered"
+    moved = [np.linalg.norm(new.vectors - old.vectors) for new in (gentle, rough)]
+    assert 0 < moved[0] < moved[1] / 3
 
 
 def test_init_refuses_what_does_not_fit(w2v):

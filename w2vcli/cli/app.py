@@ -1,14 +1,14 @@
 """The `w2v` command: its subcommands, and the one place where errors become exit statuses."""
 
 import atexit
-import functools
 import gc
 import importlib
 import os
 import signal
 import sys
-from collections.abc import Callable
-from typing import Annotated, Any, NoReturn
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -23,7 +23,7 @@ def main() -> None:
     # Imports make many objects and no garbage; collecting among them is a fifth of a short run.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
-    console.use_utf8()
+    console.prepare_streams()
     # After NumPy loads, idle BLAS threads would spin against our own for a tenth of a second.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
@@ -36,8 +36,9 @@ def main() -> None:
     # Building a command's options takes milliseconds, so a named command is built alone.
     for name in [name for name in COMMANDS if name in sys.argv[1:2]] or COMMANDS:
         module = importlib.import_module(f"w2vcli.cli.{name}")
-        app.command(name)(_reporting_errors(module.command))
-    app(prog_name="w2v")
+        app.command(name)(_reporting_errors()(module.command))
+    with _reporting_errors():  # Help and the version can fail to print, too.
+        app(prog_name="w2v")
 
 
 def _print_version(wanted: bool) -> None:
@@ -57,29 +58,25 @@ def _root(
     """Turn a corpus into word vectors, then query, score, convert and plot them."""
 
 
-def _reporting_errors(command: Callable[..., None]) -> Callable[..., None]:
-    @functools.wraps(command)
-    def run(**options: Any) -> None:
-        try:
-            try:
-                command(**options)
-            finally:
-                sys.stdout.flush()
-        except BrokenPipeError:
-            _exit(0)
-        except W2VError as error:
-            _exit(2 if isinstance(error, UsageError) else 1, str(error))
-        except OSError as error:
-            _exit(1, ": ".join(map(str, filter(None, [error.filename, error.strerror or error]))))
-        except MemoryError:
-            _exit(1, "out of memory; give the job more, or a smaller vocabulary or --dim")
-
-    return run
+@contextmanager
+def _reporting_errors() -> Iterator[None]:
+    try:
+        yield
+        sys.stdout.flush()
+    except BrokenPipeError:
+        _exit(0)
+    except W2VError as error:
+        _exit(2 if isinstance(error, UsageError) else 1, str(error))
+    except OSError as error:
+        _exit(1, ": ".join(map(str, filter(None, [error.filename, error.strerror or error]))))
+    except MemoryError:
+        _exit(1, "out of memory; give the job more, or a smaller vocabulary or --dim")
 
 
 def _exit(status: int, message: str = "") -> NoReturn:
+    with suppress(OSError):
+        sys.stdout.flush()
+    console.discard(sys.stdout)
     if message:
         console.error(message)
-    # Python flushes stdout once more as it ends, and would complain if that is what failed.
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    raise typer.Exit(status)
+    sys.exit(status)

@@ -38,7 +38,9 @@ def command(
     from w2vcli.query.explain import explain
 
     console.show_notes(quiet)
-    steps = list(explain(load(vectors), word, context or [], negative or [], lr, score))
+    word = console.as_utf8(word)
+    near, far = (list(map(console.as_utf8, words or [])) for words in (context, negative))
+    steps = list(explain(load(vectors), word, near, far, lr, score))
     if as_json:
         print_json(step._asdict() for step in steps)
     elif sys.stdout.isatty():

@@ -71,7 +71,7 @@ def command(
     interactive = not queries and sys.stdin.isatty() and sys.stdout.isatty()
     errors = _Errors(interactive, limit if len(model) == limit else None)
     asker = Asker(model, errors.report, k, metric, method, limit)
-    texts = list(map(_as_utf8, queries or []))
+    texts = list(map(console.as_utf8, queries or []))
 
     ask: Callable[[Sequence[str]], list[Answer]] = asker.neighbours
     columns = [_QUERY, _WORD, _SCORE]
@@ -92,7 +92,7 @@ def command(
 
         chooser = SenseChooser(model)
         chooser.require_senses()
-        ask = partial(asker.senses_in, chooser, _as_utf8(sentence))
+        ask = partial(asker.senses_in, chooser, console.as_utf8(sentence))
     elif senses:
         from w2vcli.query.directions import Splitter
 
@@ -111,11 +111,6 @@ def _check_usage(questions: list[str], metric: str, method: str) -> None:
         raise UsageError(f"--method mul has no use with {[*questions, '--metric dot'][0]}")
     if metric == "dot" and questions not in ([], ["--pair"], ["--in"]):
         raise UsageError(f"--metric dot has no use with {questions[0]}")
-
-
-def _as_utf8(argument: str) -> str:
-    """In an ASCII locale, Python leaves the other bytes of an argument undecoded."""
-    return argument.encode(errors="surrogateescape").decode(errors="surrogateescape")
 
 
 def _as_pairs(texts: list[str], asker: "Asker") -> list[str]:

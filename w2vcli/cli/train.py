@@ -23,7 +23,6 @@ from w2vcli.cli.options import (
 from w2vcli.cli.progress import reporting
 from w2vcli.errors import UsageError
 from w2vcli.formats.names import Format, Matrix
-from w2vcli.resources import parse_size
 from w2vcli.train.settings import Combine, Distance, Loss, Method, Subwords, Weighting, default_text
 
 if TYPE_CHECKING:
@@ -140,13 +139,13 @@ def command(
     """Learn word vectors from a corpus."""
     options = dict(locals())
     # fmt: on
-    from w2vcli.formats import save
+    from w2vcli.train.outputs import Outputs
 
     for name in ("corpus", "output", "format", "quiet", "distributed"):
         del options[name]
     with _trainer_class(distributed) as make_trainer:
-        options |= {"memory": memory and parse_size(memory), "lowercase": lowercase or None}
-        outputs = output or [_IMPLIED_OUTPUT]
+        options["lowercase"] = lowercase or None
+        paths = output or [_IMPLIED_OUTPUT]
         with reporting(quiet) as progress:
             trainer = make_trainer(corpus, options, progress)
             if not trainer.leads:
@@ -156,12 +155,12 @@ def command(
                 raise UsageError(
                     f"{_IMPLIED_OUTPUT} exists; add --force to replace it, or name another -o"
                 )
-            trainer.prepare_for(outputs, format)
+            outputs = Outputs(paths, format)
+            trainer.prepare_for(outputs)
             trained = trainer.train()
-        for path in outputs:
-            save(trained, path, format)
+        outputs.save(trained)
     if not quiet:
-        console.note(f"wrote {len(trained):,} x {trained.dim} vectors to {', '.join(outputs)}")
+        console.note(f"wrote {len(trained):,} x {trained.dim} vectors to {', '.join(paths)}")
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from w2vcli.cli import options
-from w2vcli.cli.console import printable
+from w2vcli.cli.console import as_utf8, printable
 from w2vcli.cli.progress import reporting
 from w2vcli.cli.table import Column, print_rows
 from w2vcli.errors import UsageError
@@ -82,6 +82,7 @@ def command(
     if contrast:
         from w2vcli.corpus.contrast import contrast as compare
 
+        contrast = as_utf8(contrast[0]), as_utf8(contrast[1])
         with reporting(quiet) as progress:
             with scan_corpus(corpus, reading, progress) as scan:
                 text = scan.encode(scan.vocab(min_count, max_vocab))

@@ -1,7 +1,16 @@
 """Opening inputs and outputs. The name `-` means stdin or stdout."""
 
-from w2vcli.files.names import StrPath, input_name
+from w2vcli.files.names import StrPath, input_name, is_standard_stream
 from w2vcli.files.reading import open_input
-from w2vcli.files.writing import check_outputs, open_output, plain_suffix
+from w2vcli.files.writing import check_outputs, is_stream, open_output, plain_suffix
 
-__all__ = ["StrPath", "check_outputs", "input_name", "open_input", "open_output", "plain_suffix"]
+__all__ = [
+    "StrPath",
+    "check_outputs",
+    "input_name",
+    "is_standard_stream",
+    "is_stream",
+    "open_input",
+    "open_output",
+    "plain_suffix",
+]

@@ -5,6 +5,7 @@ import fcntl
 import gzip
 import lzma
 import os
+import re
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -27,6 +28,8 @@ _COMPRESSORS: dict[str, Callable[[BinaryIO], AbstractContextManager[Any]]] = {
     ".xz": lambda file: lzma.LZMAFile(file, "wb"),  # noqa: SIM115
 }
 
+_DESCRIPTORS = {"-": 1, "/dev/stdout": 1, "/dev/stderr": 2}
+
 
 def plain_suffix(path: StrPath) -> str:
     """The suffix under any compression suffix: `.txt` for `v.txt.gz`."""
@@ -37,21 +40,25 @@ def plain_suffix(path: StrPath) -> str:
 def check_outputs(outputs: Iterable[StrPath], inputs: Iterable[StrPath] = ()) -> None:
     """Refuse, before the work starts, outputs that are unwritable, repeated or also inputs."""
     sources = [Path("/dev/stdin" if is_standard_stream(path) else path) for path in inputs]
-    seen = set()
+    seen: set[Path | int] = set()
     for output in outputs:
-        if is_standard_stream(output) or is_device_or_pipe(Path(output)):
+        target, descriptor = Path(output).resolve(), _descriptor(output)
+        if descriptor is not None:
+            with naming_failures(output):
+                os.write(descriptor, b"")
+        elif target.is_char_device():
             continue
-        target = Path(output).resolve()
-        if target in seen:
+        if (place := descriptor or target) in seen:
             raise UsageError(f"{output} is named as two outputs; give each its own file")
-        seen.add(target)
+        seen.add(place)
+        if is_stream(output):
+            continue
         if target.is_dir():
             raise W2VError(f"{output}: cannot write: it is a folder; name a file")
-        if target.exists():
-            if any(_is_part_of(target, source) for source in sources):
-                raise UsageError(f"{output} is also an input; choose another output")
-            if not os.access(target, os.W_OK):
-                raise W2VError(f"{output}: cannot write: the file is read-only")
+        for source in sources:
+            _check_apart(output, target, source)
+        if target.exists() and not os.access(target, os.W_OK):
+            raise W2VError(f"{output}: cannot write: the file is read-only")
         with naming_failures(output), _partial_file(target):
             pass
 
@@ -68,7 +75,7 @@ def open_output(path: StrPath) -> Iterator[BinaryIO]:
     compress = _COMPRESSORS.get(target.suffix.lower(), nullcontext)
     with (
         naming_failures(path),
-        target.open("wb") if is_device_or_pipe(target) else _replacing(target.resolve()) as file,
+        _open_stream(path) if is_stream(path) else _replacing(target.resolve()) as file,
         compress(file) as stream,
     ):
         yield stream
@@ -78,8 +85,32 @@ def is_device_or_pipe(path: Path) -> bool:
     return path.is_char_device() or path.is_fifo()
 
 
-def _is_part_of(target: Path, source: Path) -> bool:
-    return source.exists() and any(source.samefile(path) for path in (target, *target.parents))
+def is_stream(output: StrPath) -> bool:
+    """Whether the output is written in place, instead of being replaced."""
+    return _descriptor(output) is not None or is_device_or_pipe(Path(output))
+
+
+def _descriptor(output: StrPath) -> int | None:
+    """A name such as /dev/stdout may lead to a file that the shell appends to, which must stay."""
+    numbered = re.fullmatch(r"/(?:dev|proc/self)/fd/(\d{1,9})", os.fspath(output))
+    return int(numbered[1]) if numbered else _DESCRIPTORS.get(os.fspath(output))
+
+
+def _open_stream(output: StrPath) -> BinaryIO:
+    descriptor = _descriptor(output)
+    return Path(output).open("wb") if descriptor is None else os.fdopen(os.dup(descriptor), "wb")
+
+
+def _check_apart(output: StrPath, target: Path, source: Path) -> None:
+    if not source.exists():
+        return
+    if target.exists() and source.samefile(target):
+        raise UsageError(f"{output} is also an input; choose another output")
+    if source.is_dir() and any(path.exists() and source.samefile(path) for path in target.parents):
+        raise UsageError(
+            f"{output} is in the folder {source}, so it is also an input of the next run; "
+            "choose an output outside it"
+        )
 
 
 @contextmanager

@@ -45,8 +45,11 @@ def choose_matrix(
         vectors += weights.output
         center -= _mean_row(weights.output)
     if matrix == "centered":
-        mean = _mean_row(vectors)
+        # A word that the corpus lacked keeps its zero vector, and has no part in the mean.
+        learnt = vectors.any(axis=1)
+        mean = _mean_row(vectors) * np.float32(len(vectors) / max(learnt.sum(), 1))
         vectors -= mean
+        vectors[~learnt] = 0
         center += mean
     if weights.ngrams:
         weights.extra["center"] = center

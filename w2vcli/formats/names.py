@@ -1,5 +1,6 @@
 """The formats' names, suffixes and files. Needs no NumPy, so that options can import it."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, TypeAlias, cast, get_args
 
@@ -18,6 +19,7 @@ _SUFFIXES: dict[str, Format] = {
     ".npy": "npy",
     ".tsv": "projector",
 }
+_SHARES_SUFFIX_WITH = {"fasttext": "binary", "glove": "text"}
 _WORD_LISTS = {"npy": ".words.txt", "projector": ".words.tsv"}
 
 
@@ -35,6 +37,19 @@ def format_for(path: StrPath, format: str | None = None) -> Format:
         f"{path}: the name does not tell the format; "
         f"end it in one of {', '.join(_SUFFIXES)}, or give --format"
     )
+
+
+def formats_for(paths: Sequence[StrPath], format: str | None = None) -> list[Format]:
+    """Among several outputs, `format` is not for one whose suffix stands for another kind."""
+    if format is None or len(paths) < 2:
+        return [format_for(path, format) for path in paths]
+    fitting = (None, format, _SHARES_SUFFIX_WITH.get(format))
+    fits = [_SUFFIXES.get(plain_suffix(path)) in fitting for path in paths]
+    if not any(fits):
+        raise UsageError(f"--format {format} suits none of the outputs' suffixes; leave it out")
+    return [
+        format_for(path, format if fit else None) for path, fit in zip(paths, fits, strict=True)
+    ]
 
 
 def output_files(path: StrPath, format: str | None = None) -> list[StrPath]:

@@ -97,7 +97,7 @@ def check_resumable(path: StrPath, saved: Model, settings: dict[str, Any]) -> No
     """Refuse a file that is no checkpoint, or that differs in one of `settings`."""
     if _KEY not in saved.settings or saved.weights is None:
         raise W2VError(f"{path} is not a checkpoint; to go on from a finished model, use --init")
-    before = saved.settings[_KEY]["settings"]
+    before = run_settings(saved)
     differences = [
         f"{flag(name)} {before[name]}, not {value}"
         for name, value in settings.items()
@@ -105,6 +105,11 @@ def check_resumable(path: StrPath, saved: Model, settings: dict[str, Any]) -> No
     ]
     if differences:
         raise _mismatch(path, "; ".join(differences))
+
+
+def run_settings(model: Model) -> dict[str, Any]:
+    """A checkpoint's own settings tell which vectors it holds, not which its run is to give."""
+    return dict(model.settings.get(_KEY, {}).get("settings", model.settings))
 
 
 def chunks_of(saved: Model) -> int:

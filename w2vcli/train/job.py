@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from w2vcli.corpus.sources import list_files
 from w2vcli.errors import UsageError, W2VError
-from w2vcli.files import StrPath, check_outputs
-from w2vcli.files.names import is_standard_stream
+from w2vcli.files import StrPath, check_outputs, is_standard_stream, is_stream
 from w2vcli.formats.matrix import check_matrix
 from w2vcli.train.checkpoint import is_unfinished
 from w2vcli.train.settings import Settings, flag
@@ -42,7 +42,9 @@ class Job:
         self._check_checkpoint()
 
     def check_files(self, settings: Settings, sources: Sequence[StrPath]) -> None:
-        """Refuse outputs that cannot be written, or that must not be."""
+        """Refuse inputs that are missing, and outputs that cannot be written or must not be."""
+        for path in filter(None, [self.validate, settings.stop_words]):  # These are read late.
+            list_files([path])
         check_outputs(self.outputs(), self.inputs(sources, settings))
         if self.checkpoint and not (self.resume or self.force) and is_unfinished(self.checkpoint):
             raise W2VError(
@@ -68,7 +70,7 @@ class Job:
             if self.resume or every is not None:
                 option = "--resume" if self.resume else "--checkpoint-every"
                 raise UsageError(f"{option} needs --checkpoint FILE")
-        elif is_standard_stream(self.checkpoint):
+        elif is_stream(self.checkpoint):
             raise UsageError("--checkpoint is written many times, so it must be a file")
         elif every is not None and not every >= 0:
             raise UsageError(f"--checkpoint-every is {every}; it must be 0 or more seconds")

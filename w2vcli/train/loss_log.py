@@ -4,11 +4,9 @@ import json
 import math
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import ExitStack, contextmanager, suppress
 
-from w2vcli.files import StrPath, open_output
-from w2vcli.files.names import is_standard_stream
+from w2vcli.files import StrPath, is_stream, open_output
 from w2vcli.train.loop import Record
 
 _SECONDS_BETWEEN_REWRITES = 1
@@ -19,14 +17,21 @@ def loss_log(path: StrPath | None) -> Iterator[Callable[[Record], None]]:
     """A pipe gets each record as it comes. A file is replaced whole, so no line is ever cut."""
     if path is None:
         yield lambda record: None
-    elif is_standard_stream(path) or (Path(path).exists() and not Path(path).is_file()):
-        with open_output(path) as stream:
+    elif is_stream(path):
+        # A reader that leaves, as `head` does, ends the log and not the training.
+        opened = ExitStack()
+        stream = opened.enter_context(open_output(path))
 
-            def send(record: Record) -> None:
+        def send(record: Record) -> None:
+            with suppress(BrokenPipeError):
                 stream.write(_line(record))
                 stream.flush()
 
+        try:
             yield send
+        finally:
+            with suppress(BrokenPipeError):
+                opened.close()
     else:
         log = _LogFile(path)
         try:

@@ -21,11 +21,13 @@ from w2vcli.formats.matrix import choose_matrix
 from w2vcli.model import Model, Weights
 from w2vcli.parallel import row_blocks
 from w2vcli.progress import Progress
+from w2vcli.resources import parse_size
 from w2vcli.train import warm_start
 from w2vcli.train.checkpoint import Checkpoint, check_resumable, chunks_of
 from w2vcli.train.epochs import Run
 from w2vcli.train.job import DEFAULT_CHECKPOINT_SECONDS, Job
 from w2vcli.train.loss_log import loss_log
+from w2vcli.train.outputs import Outputs
 from w2vcli.train.prediction import PredictionLearner
 from w2vcli.train.settings import Settings, flag, resolve
 from w2vcli.vocab import Vocab
@@ -53,6 +55,8 @@ class Trainer:
         self.start = warm_start.load_start(job.init) if job.init else None
         if self.start:
             given = warm_start.inherit(self.start, given)
+        if isinstance(given.get("memory"), str):
+            given["memory"] = parse_size(given["memory"])
         self.reading = ReadOptions(**_take(given, ReadOptions))
         self.given = given
         self.settings = resolve(given)
@@ -68,15 +72,14 @@ class Trainer:
                 self._chunks = chunks_of(saved)
         else:
             self.job = replace(job, validate=None, log=None, resume=False)
-        self._formats: list[str] = []
+        self._outputs = Outputs()
 
-    def prepare_for(self, outputs: Sequence[StrPath], format: str | None = None) -> None:
+    def prepare_for(self, outputs: Outputs) -> None:
         """Make sure, now and once the words are known, that the model can be saved there."""
-        self._formats = [formats.format_for(path, format) for path in outputs]
-        for name in self._formats:
-            formats.check_format(name, self._stored(self.settings))
-        files = [file for path in outputs for file in formats.output_files(path, format)]
-        check_outputs([*files, *self.job.outputs()], self.job.inputs(self.sources, self.settings))
+        self._outputs = outputs
+        outputs.check_settings(self._stored(self.settings))
+        files = [*outputs.files(), *self.job.outputs()]
+        check_outputs(files, self.job.inputs(self.sources, self.settings))
 
     def train(self) -> Model:
         corpus = self._read_corpus()
@@ -85,9 +88,11 @@ class Trainer:
                 "the corpus holds only one word of the vocabulary, so there is nothing to learn; "
                 "lower --min-count, or give more text"
             )
-        for name in self._formats:
-            formats.check_words(name, corpus.vocab)
-        settings = resolve(self.given, int(corpus.counts.sum()))
+        self._outputs.check_words(corpus.vocab)
+        tokens = int(corpus.counts.sum())
+        settings = resolve(self.given, tokens)
+        if self.start:
+            settings = warm_start.pace(self.start, settings, self.given, tokens)
         if settings.senses > 1:
             from w2vcli.train.senses import train_senses
 
@@ -126,10 +131,12 @@ class Trainer:
             return replace(model, settings=self._stored(settings))
         weights = self._learn(corpus, settings, start)
         stored = self._stored(settings, weights)
-        vectors = choose_matrix(corpus.vocab, weights, stored, settings.matrix)
         if not start and not weights.ngrams and (unseen := corpus.counts == 0).any():
             logger.warning("%d words are not in the corpus, and get zero vectors", unseen.sum())
-            vectors[unseen] = weights.input[unseen] = 0
+            weights.input[unseen] = 0
+            if settings.loss != "hierarchical":
+                weights.output[unseen] = 0
+        vectors = choose_matrix(corpus.vocab, weights, stored, settings.matrix)
         return Model(corpus.vocab, vectors, weights, stored)
 
     def _learn(self, corpus: EncodedCorpus, settings: Settings, start: Model | None) -> Weights:

@@ -1,6 +1,7 @@
 """Going on from a trained model: its settings, its words and its rows."""
 
 import logging
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,8 @@ from w2vcli.errors import UsageError, W2VError
 from w2vcli.files import StrPath
 from w2vcli.model import Model, Weights
 from w2vcli.parallel import row_blocks
-from w2vcli.train.settings import flag, options_of
+from w2vcli.train.checkpoint import run_settings
+from w2vcli.train.settings import Settings, flag, options_of, resolve
 from w2vcli.vocab import Vocab
 
 logger = logging.getLogger(__name__)
@@ -19,6 +21,8 @@ _SHAPE = ("model", "loss", "dim", "combine", "subwords", "minn", "maxn", "bucket
 """What the trained rows depend on."""
 _HABITS = ("window", "neg", "noise_power", "matrix")
 """Kept unless the user says otherwise."""
+_LEAST_FULL_RATE_EPOCHS = 1.25
+"""With less training than this comes to, new words do not find their places."""
 
 
 def load_start(path: StrPath) -> Model:
@@ -39,7 +43,7 @@ def load_start(path: StrPath) -> Model:
 
 def inherit(start: Model, given: dict[str, Any]) -> dict[str, Any]:
     """`given`, with what the model settles."""
-    stored = start.settings | {"dim": start.dim}
+    stored = run_settings(start) | {"dim": start.dim}
     usable = {"lowercase", *options_of(stored)}
     inherited = {name: stored[name] for name in (*_SHAPE, *_HABITS) if name in usable & {*stored}}
     for name in _SHAPE:
@@ -49,6 +53,19 @@ def inherit(start: Model, given: dict[str, Any]) -> dict[str, Any]:
                 "leave the option out"
             )
     return inherited | given
+
+
+def pace(start: Model, settings: Settings, given: dict[str, Any], tokens: int) -> Settings:
+    """`settings` with the default epochs and rate for adding `tokens` to what `start` has read.
+
+    At a new model's pace, a short text drags its words far from all those that it lacks.
+    """
+    assert start.vocab.counts is not None
+    total = tokens + int(start.vocab.counts.sum())
+    epochs = resolve(given | {"epochs": None}, total).epochs
+    share = max(tokens / total, _LEAST_FULL_RATE_EPOCHS / epochs)
+    rate = settings.lr if "lr" in given else float(f"{settings.lr * share:.2g}")
+    return replace(settings, epochs=settings.epochs if "epochs" in given else epochs, lr=rate)
 
 
 def add_words(start: Model, found: Vocab) -> Vocab:

@@ -1,0 +1,91 @@
+"""Standard streams that are closed, full or appended to, and readers that leave early."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+from conftest import W2V
+from synthetic_korean import sentences
+
+import w2vcli
+from w2vcli.formats.names import formats_for
+from w2vcli.train.outputs import Outputs
+
+TRAIN = "train c.txt --dim 8 --epochs 2"
+needs_full = pytest.mark.skipif(not Path("/dev/full").exists(), reason="there is no /dev/full")
+
+
+@pytest.fixture
+def shell(tmp_path):
+    """Run `w2v ARGS` in a shell, with stdout a pipe whose reader has gone."""
+    (tmp_path / "c.txt").write_text("\n".join(sentences(300)))
+    (tmp_path / "v.txt").write_text("2 2\n학교 1 0\n병원 0 1\n")
+
+    def run(args, status=0):
+        reader, writer = os.pipe()
+        os.close(reader)
+        command = ["sh", "-c", f'exec "$0" {args}', W2V]
+        done = subprocess.run(command, cwd=tmp_path, stdout=writer, stderr=subprocess.PIPE)
+        os.close(writer)
+        assert done.returncode == status and b"Traceback" not in done.stderr, done.stderr
+        return done.stderr.decode()
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "args",
+    [
+        "-o - -o m.bin",
+        "--log - -o m.bin",
+        "--log /dev/stdout -o m.bin",
+        "--validate c.txt -o m.bin 2>&1",
+        "-o m.bin <&- >&- 2>&-",
+        pytest.param("--validate c.txt -o m.bin 2>/dev/full", marks=needs_full),
+    ],
+)
+def test_a_dead_stream_does_not_cost_the_model(shell, tmp_path, args):
+    shell(f"{TRAIN} {args}")
+    assert w2vcli.load(tmp_path / "m.bin").dim == 8
+
+
+@needs_full
+def test_a_dead_stream_does_not_hide_an_error(shell):
+    assert "No space" in shell(f"{TRAIN} --log - -o /dev/full --format text", status=1)
+    shell("query missing.bin a 2>&1", status=1)
+
+
+@pytest.mark.parametrize(
+    "args",
+    ["query v.txt <&-", "query v.txt 학교 >&-", pytest.param("-h >/dev/full", marks=needs_full)],
+)
+def test_a_stream_that_is_needed_and_unusable_is_an_error(shell, args):
+    assert shell(args, status=1).startswith("w2v: error: ")
+
+
+def test_a_named_descriptor_is_appended_to(shell, tmp_path):
+    (tmp_path / "all").write_text("before\n")
+    shell("export v.txt -o /dev/stdout --format glove --limit 1 >>all")
+    assert (tmp_path / "all").read_text().split()[:2] == ["before", "학교"]
+
+
+def test_an_output_that_fails_does_not_cost_the_others(shell, tmp_path):
+    outputs = Outputs([tmp_path / "gone/a.bin", tmp_path / "b.bin"])
+    with pytest.raises(w2vcli.W2VError, match=r"a\.bin: cannot write.*wrote .*b\.bin"):
+        outputs.save(w2vcli.load(tmp_path / "v.txt"))
+    assert w2vcli.load(tmp_path / "b.bin").words == ["학교", "병원"]
+
+
+def test_a_format_is_only_for_the_outputs_that_it_suits():
+    assert formats_for(["m.w2v", "m.bin", "m.vec"], "fasttext") == ["w2v", "fasttext", "text"]
+    assert formats_for(["-", "m.w2v"], "binary") == ["binary", "w2v"]
+    assert formats_for(["m.txt"], "binary") == ["binary"]
+    with pytest.raises(w2vcli.UsageError, match="suits none"):
+        formats_for(["m.w2v", "m.bin"], "glove")
+
+
+def test_words_in_arguments_are_utf8_in_an_ascii_locale(shell, w2v):
+    env = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert w2v("explain", "v.txt", "학교", "--context", "병원", env=env).out.startswith("병원\t")
+    assert w2v("vocab", "c.txt", "--contrast", "학교", "병원", env=env).out
