@@ -2,30 +2,10 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from bench.harness import Bench, Run, print_race, python, w2v
-from w2vcli import formats
-from w2vcli.model import Model
-from w2vcli.vocab import Vocab
+from bench.inputs import random_vectors
 
 _GENSIM = "from gensim.models import KeyedVectors as K; "
-
-
-def random_vectors(bench: Bench, rows: int, dim: int, suffix: str) -> Path:
-    """A file of seeded vectors with Hangul keys, made once."""
-    path = bench.work / f"random-{rows}x{dim}{suffix}"
-    if not path.exists():
-        random = np.random.default_rng(0)
-        stems = random.integers(ord("가"), ord("힣"), rows).tolist()
-        words = [
-            chr(stem) + chr(ord("가") + row // 1000) + chr(ord("가") + row % 1000)
-            for row, stem in enumerate(stems)
-        ]
-        vectors = random.standard_normal((rows, dim), np.float32)
-        vectors *= 0.3
-        formats.save(Model(Vocab(words), vectors), path)
-    return path
 
 
 def run(bench: Bench) -> None:

@@ -3,14 +3,13 @@
 import subprocess
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
 
 from bench.harness import W2V, Bench, Run, print_race, print_table, python, w2v
-from w2vcli import Model, load, save
-from w2vcli.vocab import Vocab
+from bench.inputs import random_vectors
+from w2vcli import load
 
 _WORDS, _DIM, _QUERIES = 500_000, 300, 2000
 _SMALL_WORDS = 1000
@@ -20,10 +19,7 @@ def run(bench: Bench) -> None:
     trained = bench.work / "analogies.bin"
     if not trained.exists():
         subprocess.run([W2V, "train", bench.corpus("en"), "-q", "-o", trained], check=True)
-    # A child's peak memory starts at its parent's, so this process must stay small.
-    with ProcessPoolExecutor(1) as apart:
-        apart.submit(_write_random_vectors, bench.work).result()
-        calls = apart.submit(_time_calls, trained).result()
+    calls = _time_calls(trained)
     _race_queries(bench)
 
     questions = bench.data / "eval/en/questions-words.txt"
@@ -35,23 +31,26 @@ def run(bench: Bench) -> None:
 
 
 def _race_queries(bench: Bench) -> None:
-    ask = "print(v.most_similar('word7'))"
-    runs = {"w2v": w2v("query", "small.bin", "word7"), "gensim": _gensim("small.bin", ask)}
+    """Exact search does the same work whatever the vectors mean, so they are random."""
+    small = random_vectors(bench, _SMALL_WORDS, _DIM, ".bin")
+    word = load(small).words[7]
+    runs = {"w2v": w2v("query", small, word), "gensim": _gensim(small, f"v.most_similar({word!r})")}
     print_race(f"One query, {_SMALL_WORDS:,} x {_DIM}", bench.race(runs))
 
+    full, binary = (random_vectors(bench, _WORDS, _DIM, suffix) for suffix in (".w2v", ".bin"))
+    words = np.random.default_rng(1).choice(load(full).words, _QUERIES, replace=False).tolist()
     runs = {
-        "w2v, .w2v": w2v("query", "search.w2v", "word7"),
-        "w2v, binary": w2v("query", "search.bin", "word7"),
-        "gensim, binary": _gensim("search.bin", ask),
+        "w2v, .w2v": w2v("query", full, words[0]),
+        "w2v, binary": w2v("query", binary, words[0]),
+        "gensim, binary": _gensim(binary, f"v.most_similar({words[0]!r})"),
     }
     print_race(f"One query, {_WORDS:,} x {_DIM}", bench.race(runs))
 
-    rows = np.random.default_rng(1).choice(_WORDS, _QUERIES, replace=False)
-    (bench.work / "queries.txt").write_text("".join(f"word{row}\n" for row in rows))
+    (bench.work / "queries.txt").write_text("\n".join(words) + "\n", encoding="utf-8")
     loop = "for line in open('queries.txt'): print(v.most_similar(line.strip()))"
     runs = {
-        "w2v, binary": Run(f"exec '{W2V}' query search.bin < queries.txt"),
-        "gensim, binary": _gensim("search.bin", loop),
+        "w2v, binary": Run(f"exec '{W2V}' query {binary.name} < queries.txt"),
+        "gensim, binary": _gensim(binary, loop),
     }
     print_race(f"{_QUERIES:,} queries, {_WORDS:,} x {_DIM}", bench.race(runs))
 
@@ -61,15 +60,6 @@ def _gensim(path: object, code: str) -> Run:
         "from gensim.models import KeyedVectors\n"
         f"v = KeyedVectors.load_word2vec_format('{path}', binary=True)\n{code}"
     )
-
-
-def _write_random_vectors(folder: Path) -> None:
-    """Exact search does the same work whatever the vectors mean."""
-    sizes = {"search.bin": _WORDS, "search.w2v": _WORDS, "small.bin": _SMALL_WORDS}
-    for name, size in sizes.items():
-        if not (folder / name).exists():
-            vectors = np.random.default_rng(0).standard_normal((size, _DIM), np.float32)
-            save(Model(Vocab([f"word{row}" for row in range(size)]), vectors), folder / name)
 
 
 def _time_calls(path: Path) -> list[list[str]]:

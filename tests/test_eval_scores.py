@@ -4,7 +4,6 @@ import json
 
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 from sample_models import full_model
 from scipy import stats
 
@@ -26,7 +25,7 @@ def noisy_model(noise=0.6, words=WORDS):
 
 
 def in_gensim(model):
-    vectors = KeyedVectors(model.dim)
+    vectors = pytest.importorskip("gensim.models").KeyedVectors(model.dim)
     vectors.add_vectors(model.words, model.vectors)
     return vectors
 

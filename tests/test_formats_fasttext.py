@@ -92,7 +92,7 @@ def test_classifiers_are_refused_by_name(fasttext, tmp_path):
 
 
 def test_gensim_reads_what_we_write(tmp_path):
-    from gensim.models.fasttext import load_facebook_vectors
+    load_facebook_vectors = pytest.importorskip("gensim.models.fasttext").load_facebook_vectors
 
     model, words = full_model("char", "centered"), WORDS[:3] + UNSEEN
     save(model, tmp_path / "m.bin", "fasttext")

@@ -176,7 +176,7 @@ def test_the_first_of_a_repeated_key_is_kept(w2v, tmp_path, content):
 
 @pytest.mark.parametrize("protocol", range(pickle.HIGHEST_PROTOCOL + 1))
 def test_a_gensim_pickle_is_explained(read, tmp_path, protocol):
-    from gensim.models import KeyedVectors
+    KeyedVectors = pytest.importorskip("gensim.models").KeyedVectors
 
     KeyedVectors(3).save(str(tmp_path / "ko.bin"), pickle_protocol=protocol)
     with pytest.raises(W2VError, match=r"pickle.*gensim.*save_word2vec_format"):

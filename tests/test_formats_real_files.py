@@ -24,7 +24,7 @@ KEYED = {
 
 @pytest.mark.parametrize("name", KEYED)
 def test_word2vec_and_glove_files(data, tmp_path, name):
-    from gensim.models import KeyedVectors
+    KeyedVectors = pytest.importorskip("gensim.models").KeyedVectors
 
     path = data / "vectors" / name
     ours = load(path)
@@ -43,7 +43,7 @@ def test_word2vec_and_glove_files(data, tmp_path, name):
     ["finalfusion/fasttext.bin", "gensim/crime-and-punishment.bin", "gensim/lee_fasttext_new.bin"],
 )
 def test_fasttext_models(data, name):
-    from gensim.models.fasttext import load_facebook_vectors
+    load_facebook_vectors = pytest.importorskip("gensim.models.fasttext").load_facebook_vectors
 
     path = data / "vectors" / name
     ours, theirs = load(path), load_facebook_vectors(str(path))

@@ -115,7 +115,7 @@ def test_digits_next_to_a_tie_round_to_the_nearer_float(bits, digits, style):
     [("v.bin", "binary"), ("v.vec", "text"), ("v.txt.gz", "text"), ("v.txt", "glove")],
 )
 def test_gensim_reads_what_we_write(tmp_path, name, format):
-    from gensim.models import KeyedVectors
+    KeyedVectors = pytest.importorskip("gensim.models").KeyedVectors
 
     model = full_model()
     save(model, tmp_path / name, format)

@@ -15,7 +15,7 @@ BUCKETS = 2_000_003
 
 def buckets_of(word, minn, maxn):
     """gensim's implementation of fastText's hash."""
-    from gensim.models.fasttext import ft_ngram_hashes
+    ft_ngram_hashes = pytest.importorskip("gensim.models.fasttext").ft_ngram_hashes
 
     return ft_ngram_hashes(word, minn, maxn, BUCKETS)
 

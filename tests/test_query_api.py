@@ -4,7 +4,6 @@ import unicodedata
 
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 
 from w2vcli import Model, UsageError, W2VError, huffman
 from w2vcli.model import Weights
@@ -33,7 +32,7 @@ def model():
 
 @pytest.fixture
 def peer():
-    vectors = KeyedVectors(12)
+    vectors = pytest.importorskip("gensim.models").KeyedVectors(12)
     vectors.add_vectors(WORDS, normal())
     return vectors
 

@@ -1,0 +1,43 @@
+"""Training in awkward corners and at scale. One epoch, so that reading and writing weigh in."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from bench.harness import W2V, Bench, Run, print_race, python, w2v
+from bench.inputs import derived, english_forms
+
+_WORDS, _TOKENS = 1_000_000, 17_000_000
+
+
+def run(bench: Bench) -> None:
+    options = ["--epochs", "1", "--threads", str(bench.threads), "-o", "corner.bin"]
+    forms = english_forms(bench)
+    text = forms["plain file"]
+    wide = derived(bench, "million-words.txt", _million_words)
+    runs = {name: w2v("train", path, *options) for name, path in forms.items()} | {
+        "stdin": Run(f"cat {text.name} | '{W2V}' train - {' '.join(options)}"),
+        "Python API": python(
+            f"import w2vcli; w2vcli.train({text.name!r}, epochs=1, threads={bench.threads})"
+        ),
+        "Python API, lists of words": python(
+            f"import w2vcli; w2vcli.train(map(str.split, open({text.name!r})), "
+            f"epochs=1, threads={bench.threads})"
+        ),
+        "64 threads": w2v("train", text, *options, "--threads", 64),
+        "a million-word vocabulary": w2v("train", wide, *options, "--min-count", 1),
+        "--memory 256M": w2v("train", text, *options, "--memory", "256M"),
+        "the same, ten times the text": w2v(
+            "train", *[text] * 10, *options, "--memory", "256M", "--min-count", 50
+        ),
+    }
+    print_race("`w2v train --epochs 1` on English in other forms", bench.race(runs))
+
+
+def _million_words() -> Iterator[bytes]:
+    """Each word once, among others drawn by Zipf's law."""
+    rng = np.random.default_rng(0)
+    words = (_WORDS ** rng.random(_TOKENS)).astype(int) - 1
+    words[:_WORDS] = np.arange(_WORDS)
+    for line in rng.permutation(words).reshape(-1, 50).tolist():
+        yield (" ".join(map("w{}".format, line)) + "\n").encode()
