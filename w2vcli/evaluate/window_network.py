@@ -131,8 +131,10 @@ class WindowNetwork:
         return examples._replace(features=np.where(hidden, spare, examples.features))
 
     def _initial(self, inputs: int, outputs: int) -> Floats:
-        bound = np.sqrt(6 / (inputs + outputs))
-        return self._random.uniform(-bound, bound, (inputs, outputs)).astype(self.table.dtype)
+        weights = self._random.random((inputs, outputs), self.table.dtype)
+        weights -= 0.5
+        weights *= 2 * (6 / (inputs + outputs)) ** 0.5
+        return weights
 
     def _batches(self, examples: int, steps: int) -> NDArray[np.intp]:
         size = min(_BATCH, examples)
