@@ -105,3 +105,11 @@ def test_divergence_and_a_full_disk_spare_earlier_files(w2v, tmp_path):
     )
     assert done.returncode == 1 and b"k.w2v: cannot write" in done.stderr
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_a_trimmed_checkpoint_is_refused(tmp_path):
+    options = {"dim": 4, "epochs": 1, "checkpoint": tmp_path / "k.w2v", "resume": True}
+    w2vcli.train(tmp_path / "c.txt", **options)
+    w2vcli.save(w2vcli.load(tmp_path / "k.w2v", limit=1), tmp_path / "k.w2v")
+    with pytest.raises(w2vcli.W2VError, match="trimmed"):
+        w2vcli.train(tmp_path / "c.txt", **options)

@@ -1,6 +1,7 @@
 """Standard streams that are closed, full or appended to, and readers that leave early."""
 
 import os
+import pty
 import subprocess
 from pathlib import Path
 
@@ -68,6 +69,20 @@ def test_a_named_descriptor_is_appended_to(shell, tmp_path):
     (tmp_path / "all").write_text("before\n")
     shell("export v.txt -o /dev/stdout --format glove --limit 1 >>all")
     assert (tmp_path / "all").read_text().split()[:2] == ["before", "학교"]
+
+
+def test_a_vector_file_cannot_drive_a_terminal(tmp_path):
+    (tmp_path / "v.txt").write_text("1 2\n\x1b[2J학교 1 0\n")
+    screen, terminal = pty.openpty()
+    subprocess.run([W2V, "export", tmp_path / "v.txt", "-o", "-"], stdout=terminal, check=True)
+    os.close(terminal)
+    with os.fdopen(screen, "rb") as shown:
+        assert [shown.readline(), shown.readline()][1].decode().startswith("\\x1b[2J학교 1")
+
+
+def test_help_shows_flags_without_a_value(w2v):
+    (line,) = [line for line in w2v("train", "-h").out.splitlines() if "--force" in line]
+    assert "bool" not in line
 
 
 def test_an_output_that_fails_does_not_cost_the_others(shell, tmp_path):

@@ -8,7 +8,7 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
 
@@ -37,8 +37,18 @@ def main() -> None:
     for name in [name for name in COMMANDS if name in sys.argv[1:2]] or COMMANDS:
         module = importlib.import_module(f"w2vcli.cli.{name}")
         app.command(name)(_reporting_errors()(module.command))
+    group = typer.main.get_command(app)
+    _show_flags_bare(group)
     with _reporting_errors():  # Help and the version can fail to print, too.
-        app(prog_name="w2v")
+        group(prog_name="w2v")
+
+
+def _show_flags_bare(group: Any) -> None:
+    """Typer's help would say `--force <bool>`, as if a flag took a value."""
+    for command in (group, *group.commands.values()):
+        for parameter in command.params:
+            if getattr(parameter, "is_flag", False):
+                parameter.metavar = ""
 
 
 def _print_version(wanted: bool) -> None:

@@ -20,7 +20,7 @@ def command(
     sets: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[SET...]",
+            metavar="SET",
             help="Files of analogies, word pairs, pairs in context or tagged tokens.",
             show_default=False,
         ),

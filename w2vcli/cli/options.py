@@ -18,7 +18,7 @@ Vectors = Annotated[
 Corpus = Annotated[
     list[str],
     typer.Argument(
-        metavar="CORPUS...",
+        metavar="CORPUS",
         help="Files, folders or - for stdin; plain or compressed; a sentence a line.",
     ),
 ]

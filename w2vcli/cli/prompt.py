@@ -11,7 +11,8 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from w2vcli.errors import UsageError, W2VError
+from w2vcli.errors import W2VError
+from w2vcli.files import check_encoding
 
 _READ_BYTES = 1 << 16
 _MAX_LINE_CHARACTERS = 1 << 20
@@ -21,11 +22,8 @@ _COMPLETIONS = 200
 
 def read_batches(size: int, encoding: str) -> Iterator[list[str]]:
     """The lines of stdin: up to `size` at a time, and never waiting while any is in hand."""
-    try:
-        "".encode(encoding)  # The registry also holds codecs such as hex, which give no text.
-        decoder = codecs.getincrementaldecoder(encoding)(errors="surrogateescape")
-    except LookupError as error:
-        raise UsageError(f"--encoding: {encoding!r} is not a text encoding") from error
+    check_encoding(encoding)
+    decoder = codecs.getincrementaldecoder(encoding)(errors="surrogateescape")
     stdin = sys.stdin.fileno()
     lines: list[str] = []
     unfinished, ended = "", False

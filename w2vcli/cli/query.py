@@ -28,7 +28,7 @@ def command(
     queries: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[QUERY...]",
+            metavar="QUERY",
             help="Words, or expressions such as 'king - man + woman'. Default: the lines of stdin.",
             show_default=False,
         ),

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from w2vcli.errors import UsageError
+from w2vcli.files import check_encoding
 from w2vcli.resources import MAX_THREADS, usable_cpus, usable_memory
 
 
@@ -20,12 +21,7 @@ class ReadOptions:
     threads: int = field(default_factory=usable_cpus)
 
     def __post_init__(self) -> None:
-        try:
-            "a".encode(self.encoding)  # Unlike a lookup, this refuses codecs such as base64.
-        except (LookupError, ValueError):
-            raise UsageError(
-                f"--encoding {self.encoding!r} is unknown; try utf-8, cp949, utf-16 or latin-1"
-            ) from None
+        check_encoding(self.encoding)
         if not 1 <= self.threads <= MAX_THREADS:
             raise UsageError(f"--threads must be from 1 to {MAX_THREADS}, not {self.threads}")
         if self.memory is not None and self.memory < 0:

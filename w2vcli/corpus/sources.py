@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from w2vcli.errors import UsageError, W2VError
-from w2vcli.files import StrPath, input_name, open_input
-from w2vcli.files.names import is_standard_stream
+from w2vcli.files import StrPath, input_name, is_standard_stream, open_input
 
 _DESKTOP_LITTER = {"Thumbs.db", "desktop.ini"}
 _COMPRESSION_RATIO = 3  # Typical of text. It only balances shares.

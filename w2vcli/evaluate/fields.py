@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple, TypeVar
 
-from w2vcli.errors import UsageError, W2VError
-from w2vcli.files import StrPath, input_name, open_input
+from w2vcli.errors import W2VError
+from w2vcli.files import StrPath, check_encoding, input_name, open_input
 
 _MAX_BYTES = 1 << 28
 # In order of preference; None is any white space.
@@ -50,14 +50,13 @@ def number(text: str) -> float | None:
 
 
 def read_lines(path: StrPath, encoding: str) -> list[str]:
+    check_encoding(encoding)
     with open_input(path) as file:
         data = file.read(_MAX_BYTES + 1)
     if len(data) > _MAX_BYTES:
         raise W2VError(f"{input_name(path)}: a set may hold at most 256 MiB; is this the vectors?")
     try:
         text = data.decode(encoding)
-    except LookupError as error:
-        raise UsageError(f"--encoding: {encoding!r} is not a text encoding") from error
     except UnicodeDecodeError as error:
         line = len((data[: error.start] + b".").splitlines())
         raise W2VError(

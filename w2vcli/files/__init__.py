@@ -1,11 +1,12 @@
 """Opening inputs and outputs. The name `-` means stdin or stdout."""
 
-from w2vcli.files.names import StrPath, input_name, is_standard_stream
+from w2vcli.files.names import StrPath, check_encoding, input_name, is_standard_stream
 from w2vcli.files.reading import open_input
 from w2vcli.files.writing import check_outputs, is_stream, open_output, plain_suffix
 
 __all__ = [
     "StrPath",
+    "check_encoding",
     "check_outputs",
     "input_name",
     "is_standard_stream",

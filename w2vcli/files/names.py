@@ -1,13 +1,24 @@
-"""How files are named in calls and in messages."""
+"""How files and encodings are named in calls and in messages."""
 
 import os
 from typing import TypeAlias
+
+from w2vcli.errors import UsageError
 
 StrPath: TypeAlias = str | os.PathLike[str]
 
 
 def is_standard_stream(path: StrPath) -> bool:
     return os.fspath(path) == "-"
+
+
+def check_encoding(name: str) -> None:
+    try:
+        "a".encode(name)  # Unlike a lookup, this refuses codecs such as base64.
+    except (LookupError, ValueError):
+        raise UsageError(
+            f"--encoding {name!r} is unknown; try utf-8, cp949, utf-16 or latin-1"
+        ) from None
 
 
 def input_name(path: StrPath) -> str:

@@ -3,6 +3,7 @@
 import bz2
 import fcntl
 import gzip
+import io
 import lzma
 import os
 import re
@@ -11,7 +12,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 import zstandard
 
@@ -29,6 +30,7 @@ _COMPRESSORS: dict[str, Callable[[BinaryIO], AbstractContextManager[Any]]] = {
 }
 
 _DESCRIPTORS = {"-": 1, "/dev/stdout": 1, "/dev/stderr": 2}
+_CONTROL = re.compile(rb"[\0-\x08\x0b-\x1f\x7f]|\xc2[\x80-\x9f]")
 
 
 def plain_suffix(path: StrPath) -> str:
@@ -68,7 +70,7 @@ def open_output(path: StrPath) -> Iterator[BinaryIO]:
     """A stream whose bytes replace `path` only if the block ends without an error."""
     if is_standard_stream(path):
         with naming_failures("stdout"):
-            yield sys.stdout.buffer
+            yield cast(BinaryIO, _Terminal()) if sys.stdout.isatty() else sys.stdout.buffer
             sys.stdout.buffer.flush()
         return
     target = Path(path)
@@ -79,6 +81,15 @@ def open_output(path: StrPath) -> Iterator[BinaryIO]:
         compress(file) as stream,
     ):
         yield stream
+
+
+class _Terminal(io.RawIOBase):
+    """Stdout with control characters spelled out, so that no word or float can drive it."""
+
+    def write(self, data: Any) -> int:
+        raw = bytes(data)
+        sys.stdout.buffer.write(_CONTROL.sub(lambda match: b"\\x%02x" % match[0][-1], raw))
+        return len(raw)
 
 
 def is_device_or_pipe(path: Path) -> bool:

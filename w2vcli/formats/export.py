@@ -9,8 +9,14 @@ from numpy.typing import NDArray
 
 from w2vcli import formats
 from w2vcli.errors import UsageError, W2VError
-from w2vcli.files import StrPath, check_outputs, input_name, open_input, open_output
-from w2vcli.files.names import is_standard_stream
+from w2vcli.files import (
+    StrPath,
+    check_outputs,
+    input_name,
+    is_standard_stream,
+    open_input,
+    open_output,
+)
 from w2vcli.formats.matrix import choose_matrix
 from w2vcli.formats.selection import select_rows
 from w2vcli.formats.tables import write_lines
@@ -48,7 +54,7 @@ def export(
     listed = None if words is None else _read_word_list(words)
 
     # Centring subtracts the whole vocabulary's mean, however few rows are kept.
-    model = formats.load(source, limit=None if matrix == "centered" else limit)
+    model = formats.load(source, limit=None if matrix in ("centered", "trimmed") else limit)
     if matrix:
         model = _with_matrix(model, matrix, input_name(source))
     if limit and limit < len(model):

@@ -5,11 +5,10 @@ from pathlib import Path
 from typing import Literal, TypeAlias, cast, get_args
 
 from w2vcli.errors import UsageError
-from w2vcli.files import StrPath, plain_suffix
-from w2vcli.files.names import is_standard_stream
+from w2vcli.files import StrPath, is_standard_stream, plain_suffix
 
 Format: TypeAlias = Literal["binary", "text", "glove", "fasttext", "w2v", "npy", "projector"]
-Matrix: TypeAlias = Literal["input", "output", "sum", "centered"]
+Matrix: TypeAlias = Literal["input", "output", "sum", "centered", "trimmed"]
 
 _SUFFIXES: dict[str, Format] = {
     ".bin": "binary",

@@ -1,5 +1,6 @@
 """Checkpoints: full models that also record which run they are from, and how far it has come."""
 
+import logging
 import signal
 import threading
 import time
@@ -20,6 +21,8 @@ from w2vcli.model import Model, Weights
 from w2vcli.train.loop import Position
 from w2vcli.train.settings import flag
 from w2vcli.vocab import Vocab
+
+logger = logging.getLogger(__name__)
 
 _KEY = "checkpoint"
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
@@ -69,10 +72,15 @@ class Checkpoint:
             if state["inputs"].get(name) != self._inputs.get(name):
                 raise _mismatch(self._path, f"another {name}")
         assert saved.weights
+        if saved.vocab.packed.text != self._vocab.packed.text:
+            raise W2VError(f"{self._path} was trimmed, so it cannot be resumed; use --init")
         stored = arrays_of(saved.weights)
         for name, array in arrays_of(weights).items():
             array[...] = stored[name]
-        return Position(**state["position"])
+        position = Position(**state["position"])
+        done, epochs = position.epoch, self._settings["epochs"]
+        logger.info("going on from %s, with %d of %d epochs done", self._path, done, epochs)
+        return position
 
     @contextmanager
     def holding_signals(self) -> Iterator[None]:
