@@ -47,6 +47,13 @@ class Weights:
     extra: dict[str, NDArray[Any]] = field(default_factory=dict)
     """Arrays of one method alone, such as GloVe's biases."""
 
+    def place(self, means: Floats) -> Floats:
+        """Means of n-gram rows, moved into the space of the model's vectors."""
+        placed: Floats = means - self.extra.get("center", 0)
+        if (directions := self.extra.get("directions")) is not None:
+            placed -= placed @ directions.T @ directions
+        return placed
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
@@ -131,7 +138,8 @@ class Model:
         if self._ngrams is None or self.weights is None:
             return np.zeros((len(words), self.dim), np.float32)
         vectors = self._ngrams.compose(list(map(self.as_trained, words)))
-        vectors[vectors.any(axis=1)] -= self.weights.extra.get("center", 0)
+        made = vectors.any(axis=1)
+        vectors[made] = self.weights.place(vectors[made])
         return unit(vectors) if self.settings.get("normalized") else vectors
 
     def parse(self, expression: str) -> list[Term]:

@@ -67,7 +67,8 @@ def command(
         "epochs", _MODEL, "Passes over the corpus. A small one gets more by default.")] = None,
     lr: Annotated[float | None, _setting("lr", _MODEL, "The first learning rate.")] = None,
     matrix: Annotated[Matrix | None, _setting(
-        "matrix", _MODEL, "Which vectors to give; centered is the sum, less its mean.")] = None,
+        "matrix", _MODEL, "Which vectors to give; centered is the sum, less its mean; "
+        "trimmed is the input, less its mean and main directions.")] = None,
     senses: Annotated[int | None, _setting(
         "senses", _MODEL, "Split frequent words into up to K senses.", "K")] = None,
     seed: Annotated[int | None, _setting(

@@ -125,27 +125,27 @@ def write(model: Model, file: BinaryIO) -> None:
         write_array(file, weights.input)
         write_array(file, ngrams.rows)
     else:
-        _write_rows_that_average_to_vectors(model, ngrams, weights.extra.get("center"), file)
+        _write_rows_that_average_to_vectors(model, weights, ngrams, file)
     file.write(_MATRIX.pack(False, words, dim))
     write_array(file, weights.output)
 
 
 def _write_rows_that_average_to_vectors(
-    model: Model, ngrams: NgramTable, center: Floats | None, file: BinaryIO
+    model: Model, weights: Weights, ngrams: NgramTable, file: BinaryIO
 ) -> None:
     """fastText knows no `--matrix`, so each word's own row makes up the difference."""
-    shift = np.float32(0) if center is None else center
 
     def own_rows(block: slice) -> Floats:
         sums = np.zeros(model.vectors[block].shape, np.float32)
         counts = ngrams.add_ngrams(model.vocab.words[block], sums)
-        rows: Floats = (counts + 1) * model.vectors[block] - (sums - counts * shift)
+        placed = counts * weights.place(sums / np.maximum(counts, 1))
+        rows: Floats = (counts + 1) * model.vectors[block] - placed
         return rows
 
     for rows in map_in_order(own_rows, row_blocks(*model.vectors.shape)):
         write_array(file, rows)
     for block in row_blocks(*ngrams.rows.shape):
-        write_array(file, ngrams.rows[block] - shift)
+        write_array(file, weights.place(ngrams.rows[block]))
 
 
 def _cannot_hold(cause: str) -> W2VError:

@@ -107,6 +107,8 @@ def _assemble(metadata: dict[str, str], tensors: dict[str, NDArray[Any]]) -> Mod
         ngrams = NgramTable(scheme, matrix("ngrams", scheme.buckets))
     if _EXTRA + "center" in tensors:
         tensor(_EXTRA + "center", np.float32, dim)
+    if (name := _EXTRA + "directions") in tensors:
+        tensor(name, np.float32, len(tensors[name]), dim)
     weights = Weights(
         input=matrix("input", rows) if "input" in tensors else vectors,
         output=matrix("output", rows if len(tensors["output"]) else 0),

@@ -17,9 +17,9 @@ def select_rows(model: Model, rows: slice | NDArray[np.integer]) -> Model:
             output=weights.output[:0] if is_tree else weights.output[rows],
             ngrams=weights.ngrams,
             extra={
-                name: array if name == "center" else array[rows]
+                name: array if name in ("center", "directions") else array[rows]
                 for name, array in weights.extra.items()
-                if name == "center" or array.shape[:1] == (len(model.vocab),)
+                if name in ("center", "directions") or array.shape[:1] == (len(model.vocab),)
             },
         )
     return Model(model.vocab.select(rows), vectors, weights, model.settings)

@@ -16,6 +16,7 @@ from w2vcli.train.settings import Combine, Loss, Settings
 from w2vcli.vocab import Vocab
 
 MAX_SOFTMAX_WORDS = 100_000
+_OWN_PACE = 0.125
 _FIRST_REACH = 4.0
 """Input rows start uniform within this, divided by the dimension."""
 
@@ -104,11 +105,13 @@ def new_network(vocab: Vocab, settings: Settings) -> tuple[Network, Weights]:
 def _subword_paces(ngrams: Ngrams, counts: NDArray[np.int64]) -> Floats:
     """The inverse root of each row's use, which is what AdaGrad's rates would come to.
 
-    At one pace, the few n-grams that most words share are thrown about by all of them, while a
-    word's own row, one among dozens, hardly learns.
+    At one pace, the few n-grams that most words share are thrown about by all of them, while the
+    rare ones hardly learn. A word's own row is held back: it would learn its contexts by heart.
     """
     uses = _through(*ngrams[1:], counts, len(ngrams.rows))
-    return np.maximum(np.concatenate([counts, uses], dtype=np.float32), 1) ** -0.5
+    paces: Floats = np.maximum(np.concatenate([counts, uses], dtype=np.float32), 1) ** -0.5
+    paces[: len(counts)] *= _OWN_PACE
+    return paces
 
 
 def find_hot_rows(
@@ -138,7 +141,7 @@ def _through(
 
 
 def _default_buckets(words: int) -> int:
-    return min(max(2 * words, 10_000), 2_000_000)
+    return min(max(3 * words, 10_000), 2_000_000)
 
 
 def _check_size(words: int, buckets: int, settings: Settings) -> None:
@@ -147,7 +150,7 @@ def _check_size(words: int, buckets: int, settings: Settings) -> None:
             f"--loss softmax takes up to {MAX_SOFTMAX_WORDS:,} words and there are {words:,}; "
             "set --max-vocab, or choose another loss"
         )
-    result_is_new = settings.matrix in ("sum", "centered") or buckets > 0
+    result_is_new = settings.matrix not in ("input", "output") or buckets > 0
     require_memory(
         4 * padded_width(settings.dim) * ((2 + result_is_new) * words + buckets),
         f"a model of {words:,} words and {settings.dim:,} dimensions",

@@ -62,6 +62,7 @@ class Settings:
 
 _EVERY_METHOD = ("model", "dim", "window", "min_count", "max_vocab", "seed", "senses")
 _PREDICTION = {"loss": "negative", "subwords": "none", "epochs": 5, "sample": 3e-4}
+_SUBWORDS = {"minn": 1, "maxn": 4, "buckets": None, "lr": 0.06, "sample": 1e-4, "matrix": "trimmed"}
 _GLOVE = {"epochs": 8, "lr": 0.4, "x_max": 10.0, "alpha": 0.75}
 _SVD = {"distance": "linear", "cap": None, "stop_words": None, "singular_power": 0.25}
 
@@ -71,13 +72,13 @@ _DEFAULTS: dict[tuple[str, str], dict[str, Any]] = {
     ("model", "cbow"): _PREDICTION | {"matrix": "centered", "combine": "mean"},
     ("model", "glove"): _GLOVE | {"window": 30, "distance": "harmonic", "matrix": "sum"},
     ("model", "svd"): _SVD | {"weighting": "ppmi", "matrix": "input"},
+    ("subwords", "char"): _SUBWORDS,
+    ("subwords", "jamo"): _SUBWORDS,
     ("weighting", "ppmi"): {"smoothing": 0.75, "shift": 1.0},
     ("loss", "negative"): {"neg": 5, "noise_power": 0.75},
     ("loss", "hierarchical"): {"lr": 0.025, "matrix": "input"},
     ("combine", "mean"): {"lr": 0.075},
     ("combine", "sum"): {"lr": 0.025},
-    ("subwords", "char"): {"minn": 1, "maxn": 4, "buckets": None},
-    ("subwords", "jamo"): {"minn": 1, "maxn": 4, "buckets": None},
 }
 
 _RANGES: dict[str, tuple[float, float]] = {
