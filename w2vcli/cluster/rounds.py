@@ -11,7 +11,7 @@ from w2vcli.train.epochs import Run
 from w2vcli.train.loop import Position, plan_epoch, run_tasks
 
 _TICKS_AN_EPOCH = 1 << 32
-_MOST_TOKENS_A_WORD = 200
+_MOST_TOKENS_A_WORD = 500
 """In one rank's round. A merge costs by the vocabulary, so at this length it is a small part."""
 
 
