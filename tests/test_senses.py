@@ -28,8 +28,13 @@ def corpus(tmp_path_factory):
         " ".join(f"{topic}{word}" for word in rng.integers(20, size=12))
         for topic in rng.choice(list(TOPICS), 4000)
     )
+    # GloVe fits only the pairs that occur, so the topics must meet now and then to stay apart.
+    strays = (
+        " ".join(f"{topic}{rng.integers(2, 20)}" for topic in rng.choice(list(TOPICS), 12))
+        for _ in range(400)
+    )
     path = tmp_path_factory.mktemp("senses") / "corpus.txt"
-    path.write_text(re.sub(r"\b(a0|a1|b0)\b", "bank", "\n".join(lines)))
+    path.write_text(re.sub(r"\b(a0|a1|b0)\b", "bank", "\n".join([*lines, *strays])))
     return path
 
 
@@ -63,7 +68,7 @@ def test_the_word_is_the_mean_of_its_senses_by_frequency(model):
     [
         {"model": "cbow"},
         {"loss": "hierarchical"},
-        {"model": "glove", "sample": None, "epochs": 15},
+        {"model": "glove", "sample": None, "epochs": None},
         {"model": "svd", "sample": None, "epochs": None, "dim": 12},
     ],
     ids=str,
