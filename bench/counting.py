@@ -6,7 +6,7 @@ from bench.harness import Bench, print_race, w2v
 
 SCORES = ["Analogies", "MEN", "SimLex", "Rare words"]
 RAW = "--model svd --weighting raw --distance flat --window 5"
-REPAIRS = ["--cap 100", "--stop-words stop-words.txt", "--distance linear"]
+REPAIRS = ["--cap 10", "--stop-words stop-words.txt", "--distance linear"]
 
 _METHODS = {
     "Skip-gram": "--model skipgram",
