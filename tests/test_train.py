@@ -157,6 +157,12 @@ def test_a_vocabulary_file_fixes_the_rows(w2v, tmp_path):
     np.testing.assert_array_equal(w2vcli.load(tmp_path / "again.bin").vectors, model.vectors)
 
 
+def test_an_absent_word_gets_only_what_its_ngrams_learnt(corpus, tmp_path):
+    (tmp_path / "words").write_text("학교\n학생\n에서\n학교들\nqqq\n")
+    model = w2vcli.train(corpus, vocab=tmp_path / "words", subwords="char", dim=8, epochs=1)
+    assert model.vectors.any(axis=1).tolist() == [True, True, True, True, False]
+
+
 def test_small_corpora_get_more_epochs_and_less_subsampling():
     large, small = resolve({}, 10**9), resolve({}, 30_000)
     assert small.epochs > large.epochs and small.sample > 10 * large.sample

@@ -93,6 +93,9 @@ class Trainer:
         settings = resolve(self.given, tokens)
         if self.start:
             settings = warm_start.pace(self.start, settings, self.given, tokens)
+        elif unseen := np.count_nonzero(corpus.counts == 0):
+            fate = "zero vectors" if settings.subwords == "none" else "vectors from n-grams alone"
+            logger.warning("%d words are not in the corpus, and get %s", unseen, fate)
         if settings.senses > 1:
             from w2vcli.train.senses import train_senses
 
@@ -131,11 +134,8 @@ class Trainer:
             return replace(model, settings=self._stored(settings))
         weights = self._learn(corpus, settings, start)
         stored = self._stored(settings, weights)
-        if not start and not weights.ngrams and (unseen := corpus.counts == 0).any():
-            logger.warning("%d words are not in the corpus, and get zero vectors", unseen.sum())
-            weights.input[unseen] = 0
-            if settings.loss != "hierarchical":
-                weights.output[unseen] = 0
+        if not start and not corpus.counts.all():
+            _clear_untrained(corpus, weights, has_tree=settings.loss == "hierarchical")
         vectors = choose_matrix(corpus.vocab, weights, stored, settings.matrix)
         return Model(corpus.vocab, vectors, weights, stored)
 
@@ -186,6 +186,19 @@ class Trainer:
         if weights and weights.ngrams:
             settings = replace(settings, buckets=weights.ngrams.scheme.buckets)
         return settings.in_use() | {"lowercase": self.reading.lowercase}
+
+
+def _clear_untrained(corpus: EncodedCorpus, weights: Weights, has_tree: bool) -> None:
+    """Rows that only absent words use are still random, and would pass for learnt ones."""
+    seen = corpus.counts > 0
+    weights.input[~seen] = 0
+    if not has_tree:
+        weights.output[~seen] = 0
+    if weights.ngrams:
+        offsets, buckets = weights.ngrams.scheme.hash_words(corpus.vocab.words)
+        trained = np.zeros(len(weights.ngrams.rows), bool)
+        trained[buckets[np.repeat(seen, np.diff(offsets))]] = True
+        weights.ngrams.rows[~trained] = 0
 
 
 def _take(given: dict[str, Any], kind: Callable[..., Any]) -> dict[str, Any]:
