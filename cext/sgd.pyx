@@ -12,7 +12,7 @@ from hot_rows cimport Rows, copy_all, locate, merge_all, merge_next
 from losses cimport logistic, softmax
 from simd cimport LANES, splat, store
 from sources cimport Sources, gather, scatter
-from spans cimport Span, find_spans
+from spans cimport Span, equal_pairs, find_spans
 from targets cimport RECENT_NODES, Targets, list_all, list_paths, list_sampled
 from tiles cimport BLOCK, TO_BLOCK, TO_ROWS, dot_rows, mix_rows
 
@@ -86,6 +86,8 @@ cdef class Worker:
         find_spans(&self.reach[0, 0], BLOCK * block, self.length, centres, contexts)
         for member in range(BLOCK):
             self.predictions += <int64_t>self.targets.span.size[member]
+        # In a run such as "ha ha ha ha", all members step the same rows, which would overshoot.
+        rate /= max(equal_pairs(centres, &self.text[0]), 1)
         self.plan_prefetch(block + BLOCKS_AHEAD)
         gather(&self.sources, &self.text[0])
         for turn in range(self.rounds):

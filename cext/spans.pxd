@@ -34,3 +34,12 @@ cdef inline void find_spans(
 cdef inline void mark(const Span* span, int32_t position, float* takes) noexcept nogil:
     """1 for each member that takes the position, and 0 for the others."""
     within(position, span.low, span.high, span.hole, takes)
+
+
+cdef inline int equal_pairs(const Span* centres, const int32_t* text) noexcept nogil:
+    cdef int32_t one, other, pairs = 0
+    if centres.stop - centres.first == BLOCK:
+        for one in range(BLOCK):
+            for other in range(one):
+                pairs += text[centres.first + one] == text[centres.first + other]
+    return pairs

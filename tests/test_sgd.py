@@ -36,6 +36,7 @@ def make(method, dim=17, window=3, neg=3, length=41, rounds=1, rate=0.05):
         matrix[:, :dim] = rng.normal(0, 0.5 / dim**0.25, (len(matrix), dim))
     ids = rng.integers(len(WORDS), size=length + 1, dtype=np.int32)
     ids[1], ids[length * 3 // 4 + 2 :][:1] = ids[0], -1  # A repeated word, and a line's end.
+    ids[4:7] = ids[0]
     words, reach = draw_windows(ids, np.full(len(WORDS), 2**32 - 1, np.uint32), window, 7)
     shared, fresh = 2 * neg * rounds, 2 * rounds
     noise = Noise(rng.integers(len(WORDS), size=3 * length + shared, dtype=np.int32), shared, fresh)
@@ -118,6 +119,8 @@ class Reference:
         length = len(chunk.words)
         for start in range(0, length, 4):
             rate = np.interp(start, [0, length], chunk.rates)
+            if len(centres := chunk.words[start : start + 4]) == 4:
+                rate /= max(sum(a == b for a, b in itertools.combinations(centres, 2)), 1)
             examples = [self.example(at) for at in range(start, min(start + 4, length))]
             hidden = np.array([self.hidden(sources) for sources, _ in examples])
             before = hidden.copy()

@@ -64,6 +64,13 @@ def test_extreme_settings_stay_stable(tmp_path, options):
     assert 0 < np.linalg.norm(model.vectors, axis=1).max() < 20
 
 
+@pytest.mark.parametrize("options", [{}, {"subwords": "char"}, {"lr": 0.1}], ids=str)
+@pytest.mark.parametrize("line", ["ㅋ " * 5000 + "ㅎ", "ㅋ ㅎ " * 2000], ids=["run", "cycle"])
+def test_repeated_words_stay_stable(line, options):
+    model = w2vcli.train([line.split()], min_count=1, dim=32, epochs=5, sample=0, **options)
+    assert 0 < np.linalg.norm(model.vectors, axis=1).max() < 20
+
+
 def test_one_seed_and_one_thread_give_the_same_bytes(w2v, tmp_path):
     def run(*args, hash_seed, stdin=""):
         env = {"PYTHONHASHSEED": hash_seed}
