@@ -138,7 +138,8 @@ def _write_rows_that_average_to_vectors(
     def own_rows(block: slice) -> Floats:
         sums = np.zeros(model.vectors[block].shape, np.float32)
         counts = ngrams.add_ngrams(model.vocab.words[block], sums)
-        placed = counts * weights.place(sums / np.maximum(counts, 1))
+        sums /= np.maximum(counts, 1)
+        placed = np.multiply(counts, weights.place(sums))
         rows: Floats = (counts + 1) * model.vectors[block] - placed
         return rows
 
