@@ -109,7 +109,7 @@ def _subword_paces(ngrams: Ngrams, counts: NDArray[np.int64]) -> Floats:
     rare ones hardly learn. A word's own row is held back: it would learn its contexts by heart.
     """
     uses = _through(*ngrams[1:], counts, len(ngrams.rows))
-    paces = (np.maximum(np.concatenate([counts, uses]), 1) ** -0.5).astype(np.float32)
+    paces: Floats = (np.maximum(np.concatenate([counts, uses]), 1) ** -0.5).astype(np.float32)
     paces[: len(counts)] *= _OWN_PACE
     return paces
 
