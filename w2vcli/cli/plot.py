@@ -16,13 +16,11 @@ def command(
     ],
     vectors: Annotated[
         str | None,
-        typer.Argument(metavar="[VECTORS]", help="A vector file in any format, or - for stdin."),
+        typer.Argument(metavar="VECTORS", help="A vector file in any format, or - for stdin."),
     ] = None,
     words: Annotated[
         list[str] | None,
-        typer.Argument(
-            metavar="[WORD...]", help="Words or expressions, each among its neighbours."
-        ),
+        typer.Argument(metavar="WORD", help="Words or expressions, each among its neighbours."),
     ] = None,
     k: Annotated[
         int | None,

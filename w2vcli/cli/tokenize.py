@@ -15,9 +15,7 @@ _PHRASES = "Phrases"
 def command(
     text: Annotated[
         list[str],
-        typer.Argument(
-            metavar="TEXT...", help="Files, folders or - for stdin; plain or compressed."
-        ),
+        typer.Argument(metavar="TEXT", help="Files, folders or - for stdin; plain or compressed."),
     ],
     output: Annotated[
         str,
