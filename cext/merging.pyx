@@ -6,9 +6,12 @@ Rows travel as records of `dim + 2` floats: the values, the row's uses, and its 
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcpy, memset
 
-from simd cimport LANES, lane_sum, load, splat, store, vec
+from simd cimport LANES, lane_sum, load, prefetch_row, splat, store, vec
 
 import numpy as np
+
+cdef enum:
+    ROWS_AHEAD = 8
 
 cdef struct Use:
     float total, a_rank, cohesion
@@ -74,6 +77,7 @@ def settle(
     cdef Use use
     cdef long own, rank, column, row, moved = 0
     for own in range(agreed.shape[0]):
+        prefetch_row(&agreed[min(own + ROWS_AHEAD, agreed.shape[0] - 1), 0], dim)
         row, uses, squares = own * ranks + owner, 0, 0
         for rank in range(ranks):
             record = &records[rank, taken[rank], 0]

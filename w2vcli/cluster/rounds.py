@@ -50,9 +50,10 @@ class ClusterRun(Run):
         position = self.position
         next_round = position.chunks * self.rounds // _TICKS_AN_EPOCH + 1
         ticks = position.chunks, -(-next_round * _TICKS_AN_EPOCH // self.rounds)
-        own = self._train_between(*ticks)
+        start, stop = ((position.epoch + tick / _TICKS_AN_EPOCH) / self.epochs for tick in ticks)
+        own = self._train_between(start, stop)
         if self.world.size > 1:
-            self.learner.merge((position.epoch + sum(ticks) / 2 / _TICKS_AN_EPOCH) / self.epochs)
+            self.learner.merge((start + stop) / 2)
         for other in self.world.gather(own):
             position.loss += other.loss
             position.predictions += other.predictions
@@ -63,14 +64,12 @@ class ClusterRun(Run):
             self._end_epoch()
         self._agree_on_checkpoint()
 
-    def _train_between(self, first_tick: int, last_tick: int) -> Position:
+    def _train_between(self, start: float, stop: float) -> Position:
+        """Train on this rank's part of the round between two shares of the whole run."""
         position, world = self.position, self.world
         tasks = plan_epoch(self.learner.work, self.seed + world.rank, position.epoch, self.epochs)
-        # The offset staggers ranks that have fewer chunks than there are rounds.
-        offset = _TICKS_AN_EPOCH * world.rank // world.size
-        first, last = (
-            (tick * len(tasks) + offset) // _TICKS_AN_EPOCH for tick in (first_tick, last_tick)
-        )
+        # Cutting by work, not by the number of chunks, lets all ranks end a round together.
+        tasks = [task for task in tasks if start <= (task.start + task.stop) / 2 < stop]
         own = Position(position.epoch)
 
         def show_progress() -> bool:
@@ -78,7 +77,7 @@ class ClusterRun(Run):
             self._report(replace(position, work=min(work, self._work)))
             return True
 
-        run_tasks(self.learner, tasks[first:last], own, self.threads, show_progress)
+        run_tasks(self.learner, tasks, own, self.threads, show_progress)
         return own
 
     def _epoch_work(self) -> int:
