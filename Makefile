@@ -48,12 +48,14 @@ $(VENV)/group-%: pyproject.toml | $(VENV)/created
 	touch $@
 
 # The build folder is kept, so that only what changed is compiled again.
-BUILD := PATH="$(abspath $(BIN)):$$PATH" $(PIP) --no-build-isolation -Cbuild-dir=$(VENV)/build
-
 $(VENV)/installed: $(SOURCES) $(VENV)/group-build
-	$(BUILD) .
+	rm -rf $(VENV)/dist
+	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python -m pip wheel --quiet --no-deps \
+		--no-build-isolation -Cbuild-dir=$(VENV)/build --wheel-dir $(VENV)/dist .
+	$(PIP) --force-reinstall --no-deps $(VENV)/dist/*.whl
+	$(PIP) $(VENV)/dist/*.whl
 	touch $@
 
 $(VENV)/extras: pyproject.toml | $(VENV)/installed
-	$(BUILD) '.[all]'
+	$(PIP) "$$(echo $(VENV)/dist/*.whl)[all]"
 	touch $@
