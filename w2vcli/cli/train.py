@@ -93,11 +93,11 @@ def command(
     subwords: Annotated[Subwords | None, _setting(
         "subwords", _PREDICTION, "Build words from n-grams; jamo suits Korean.")] = None,
     minn: Annotated[int | None, _setting(
-        "minn", _PREDICTION, "The fewest characters in an n-gram.")] = None,
+        "minn", _PREDICTION, "The fewest characters in an n-gram; for letters, 3.")] = None,
     maxn: Annotated[int | None, _setting(
-        "maxn", _PREDICTION, "The most characters in an n-gram.")] = None,
+        "maxn", _PREDICTION, "The most characters in an n-gram; for letters, 6.")] = None,
     buckets: Annotated[int | None, _setting(
-        "buckets", _PREDICTION, "Rows that n-grams share; by default, two a word.")] = None,
+        "buckets", _PREDICTION, "Rows that n-grams share; by default, three a word.")] = None,
 
     distance: Annotated[Distance | None, _setting(
         "distance", _COUNTING, "How a pair's weight falls with its distance.")] = None,

@@ -105,7 +105,9 @@ _RANGES: dict[str, tuple[float, float]] = {
 }
 
 
-def resolve(given: dict[str, Any], tokens: int | None = None) -> Settings:
+def resolve(
+    given: dict[str, Any], tokens: int | None = None, *, alphabetic: bool = False
+) -> Settings:
     """Check the options that were given, and fill in the rest to suit a corpus of `tokens`.
 
     None means not given.
@@ -116,6 +118,8 @@ def resolve(given: dict[str, Any], tokens: int | None = None) -> Settings:
         # A small corpus can spare no tokens, and needs more passes for as many updates.
         defaults["sample"] = min(max(defaults["sample"], float(f"{200 / tokens:.0e}")), 1.0)
         defaults["epochs"] = max(defaults["epochs"], min(round((2e9 / tokens) ** 0.5), 25))
+    if alphabetic and given.get("subwords") == "char" and not given.keys() & {"minn", "maxn"}:
+        defaults |= {"minn": 3, "maxn": 6}  # One syllable has a meaning, and one letter has none.
     if given.get("combine") == "sum" and "combine" in defaults:
         # A sum moves once for each of its words, so a wide window would overshoot.
         defaults["lr"] *= min(Settings.window / given.get("window", Settings.window), 1)

@@ -22,6 +22,7 @@ from w2vcli.model import Model, Weights
 from w2vcli.parallel import row_blocks
 from w2vcli.progress import Progress
 from w2vcli.resources import parse_size
+from w2vcli.text.scripts import is_alphabetic
 from w2vcli.train import warm_start
 from w2vcli.train.checkpoint import Checkpoint, check_resumable, chunks_of
 from w2vcli.train.epochs import Run
@@ -90,7 +91,7 @@ class Trainer:
             )
         self._outputs.check_words(corpus.vocab)
         tokens = int(corpus.counts.sum())
-        settings = resolve(self.given, tokens)
+        settings = resolve(self.given, tokens, alphabetic=is_alphabetic(corpus.vocab))
         if self.start:
             settings = warm_start.pace(self.start, settings, self.given, tokens)
         elif unseen := np.count_nonzero(corpus.counts == 0):
