@@ -170,6 +170,16 @@ def test_an_absent_word_gets_only_what_its_ngrams_learnt(corpus, tmp_path):
     assert model.vectors.any(axis=1).tolist() == [True, True, True, True, False]
 
 
+def test_the_lengths_of_ngrams_suit_the_script():
+    def lengths(line, **given):
+        model = w2vcli.train([line.split()] * 50, subwords="char", dim=4, epochs=1, **given)
+        return model.settings["minn"], model.settings["maxn"]
+
+    assert lengths("학교 에 간다 ok") == (1, 4)
+    assert lengths("we go to school") == lengths("мы идём в школу") == (3, 6)
+    assert lengths("we go to school", minn=2) == (2, 4)
+
+
 def test_small_corpora_get_more_epochs_and_less_subsampling():
     large, small = resolve({}, 10**9), resolve({}, 30_000)
     assert small.epochs > large.epochs and small.sample > 10 * large.sample
