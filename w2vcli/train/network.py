@@ -111,7 +111,6 @@ def _subword_paces(ngrams: Ngrams, counts: NDArray[np.int64]) -> Floats:
     uses = _through(*ngrams[1:], counts, len(ngrams.rows))
     paces: Floats = (np.maximum(np.concatenate([counts, uses]), 1) ** -0.5).astype(np.float32)
     paces[: len(counts)] *= _OWN_PACE
-    paces: Floats = paces
     return paces
 
 
