@@ -198,8 +198,8 @@ def test_after_a_kill_another_number_of_ranks_resumes(start, w2v, tmp_path):
 
 def test_eight_ranks_score_like_one_process_on_real_text(start, data, tmp_path):
     corpus = data / "corpora/en-wiki.txt.zst"
-    job = start(8, corpus, "-o", "v.w2v")
-    one = w2vcli.train(corpus, threads=1)
+    job = start(8, corpus, "--epochs", 5, "-o", "v.w2v")
+    one = w2vcli.train(corpus, epochs=5, threads=1)
     finish(job)
     eight = w2vcli.load(tmp_path / "v.w2v")
     for name, limit in (("questions-words.txt", 30_000), ("men3000.txt", None)):

@@ -17,8 +17,8 @@ from w2vcli.train.settings import Settings
 _SAMPLE_ROWS = 512
 _FITTED_CURVATURE = 0.8
 """A trained network's curvature, as a share of that of one that knows nothing."""
-_OVERLAP = 0.15
-"""The share of a word's n-grams that occur in much the same words as any one of them."""
+_OVERLAP = 0.5
+"""The share of a word's n-grams that are taken to move with any one of them. Less overshoots."""
 
 
 class Replica(PredictionLearner):
