@@ -6,6 +6,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 SOURCES := pyproject.toml meson.build $(shell find cext w2vcli -type f ! -name '*.pyc')
 CORPUS ?= build/demo/synthetic-korean.txt
 WORD ?= 학교
+export PATH := $(abspath $(BIN)):$(PATH)
 
 .PHONY: demo test lint bench fuzz clean
 
@@ -50,7 +51,7 @@ $(VENV)/group-%: pyproject.toml | $(VENV)/created
 # The build folder is kept, so that only what changed is compiled again.
 $(VENV)/installed: $(SOURCES) $(VENV)/group-build
 	rm -rf $(VENV)/dist
-	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python -m pip wheel --quiet --no-deps \
+	$(BIN)/python -m pip wheel --quiet --no-deps \
 		--no-build-isolation -Cbuild-dir=$(VENV)/build --wheel-dir $(VENV)/dist .
 	$(PIP) --force-reinstall --no-deps $(VENV)/dist/*.whl
 	$(PIP) $(VENV)/dist/*.whl
