@@ -2,9 +2,8 @@
 
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-from bench.harness import Bench, print_race, w2v
+from bench.harness import ALL_ENGLISH, Bench, print_race, w2v
 
-SCORES = ["Analogies", "MEN", "SimLex", "Rare words"]
 RAW = "--model svd --weighting raw --distance flat --window 5"
 REPAIRS = ["--cap 10", "--stop-words stop-words.txt", "--distance linear"]
 
@@ -29,9 +28,6 @@ def compare(bench: Bench, title: str, options: dict[str, str]) -> None:
     files = {name: f"method-{number}.bin" for number, name in enumerate(options)}
     runs = {name: w2v(*train, *options[name].split(), "-o", files[name]) for name in options}
     timings = bench.race(runs)
-    print_race(title, timings, SCORES, {name: _quality(bench, files[name]) for name in options})
-
-
-def _quality(bench: Bench, vectors: str) -> list[str]:
-    pairs = bench.scores(vectors, "eval/en/simlex999.txt", "eval/en/rw2034.txt")
-    return [*bench.english_quality(vectors), *(f"{score:.3f}" for score in pairs)]
+    print_race(
+        title, timings, ALL_ENGLISH, {name: bench.all_english(files[name]) for name in options}
+    )

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 W2V = Path(sys.executable).with_name("w2v")
+ALL_ENGLISH = ["Analogies", "MEN", "WS-353", "SimLex", "Rare words"]
 _SLOW_SECONDS = 30
 # A child starts with its parent's peak memory, so a small process stands between.
 _STOPWATCH = """
@@ -82,6 +83,12 @@ class Bench:
         (analogies,) = self.scores(vectors, "eval/en/questions-words.txt", limit=30_000)
         (men,) = self.scores(vectors, "eval/en/men3000.txt")
         return [f"{analogies:.1%}", f"{men:.3f}"]
+
+    def all_english(self, vectors: object) -> list[str]:
+        """The scores that `ALL_ENGLISH` names."""
+        sets = (f"eval/en/{name}" for name in ("wordsim353.tsv", "simlex999.txt", "rw2034.txt"))
+        pairs = [f"{score:.3f}" for score in self.scores(vectors, *sets)]
+        return self.english_quality(vectors) + pairs
 
     def _time(self, run: Run) -> tuple[float, float]:
         command = ["sh", "-c", run.command] if isinstance(run.command, str) else run.command

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from bench.harness import Bench, Run, print_race, python, w2v
+from bench.harness import ALL_ENGLISH, Bench, Run, print_race, python, w2v
 
 USUAL = {"dim": 100, "window": 5, "neg": 5, "sample": 1e-3, "epochs": 5}
 _OTHER_KINDS_OF_PEER = ("glove", "fasttext")
@@ -28,8 +28,8 @@ def run(bench: Bench) -> None:
         }
         runs |= peers(bench, corpus, options)
         timings = bench.race(runs)
-        scores = {name: bench.english_quality(_file(name)) for name in runs}
-        print_race(f"{title}, English", timings, ["Analogies", "MEN"], scores)
+        scores = {name: bench.all_english(_file(name)) for name in runs}
+        print_race(f"{title}, English", timings, ALL_ENGLISH, scores)
 
 
 def arguments(bench: Bench, corpus: Path, options: dict[str, Any], name: str) -> list[object]:
