@@ -180,7 +180,7 @@ cdef class Worker:
         self.open_rows(&targets.output, network.output, chunk.hot.get("output"))
         if network.loss == "negative":
             noise, targets.shared, targets.fresh = chunk.noise
-            targets.noise, targets.noise_weight = &noise[0], float(network.neg) / targets.shared
+            targets.noise, targets.noise_weight = &noise[0], <float>network.neg / targets.shared
             most = span + targets.shared
         elif network.loss == "hierarchical":
             offsets, nodes, turns, depth = network.paths
