@@ -55,9 +55,9 @@ def load_kiwi(pos: bool, threads: int) -> Analyse:
 
 def _serve(parent: Connection) -> None:
     """Answer until the parent hangs up, which it also does by being killed."""
-    with suppress(EOFError, ConnectionError):
-        name, pos, threads = parent.recv()
-        analyse = {"mecab": load_mecab, "kiwi": load_kiwi}[name](pos, threads)
+    name, pos, threads = parent.recv()
+    analyse = {"mecab": load_mecab, "kiwi": load_kiwi}[name](pos, threads)
+    with suppress(EOFError, OSError):  # The second is a message cut short.
         while True:
             parent.send_bytes(analyse_text(parent.recv_bytes().decode(), analyse).encode())
 

@@ -38,7 +38,7 @@ class AnalyserPool:
         try:
             connection.send_bytes(text)
             return connection.recv_bytes()
-        except (EOFError, ConnectionError):
+        except (EOFError, OSError):
             raise W2VError(
                 f"the {self._name} analyser stopped with status {process.wait()}; "
                 "if memory ran out, give the job more, or fewer --threads"
