@@ -193,11 +193,21 @@ def test_a_pickle_is_never_opened(read, tmp_path):
     assert not (tmp_path / "opened").exists()
 
 
+def resizing_is_traced_as_a_copy():
+    tracemalloc.start()
+    np.empty(1 << 20, np.uint8).resize((1 << 20) + 1, refcheck=False)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    return peak > 2 << 20
+
+
 @pytest.mark.parametrize("suffix", ["", ".zst"])
 @pytest.mark.parametrize("format", ["binary", "text", "glove", "w2v"])
 def test_a_file_of_many_blocks_loads_with_one_copy_of_the_matrix(
     tmp_path, monkeypatch, format, suffix
 ):
+    if format == "glove" and resizing_is_traced_as_a_copy():
+        pytest.skip("this NumPy reports both sizes of an array that grows in place")
     monkeypatch.setattr("w2vcli.parallel.usable_cpus", lambda: 1)
     monkeypatch.setattr("w2vcli.formats.text._BLOCK_BYTES", 1 << 16)
     model, path = plain_model([f"말{row}" for row in range(6000)], 300), tmp_path / f"v{suffix}"
