@@ -4,7 +4,7 @@ A row that two cores write at once travels between their caches on every update.
 home, and is merged now and then: the more it is used, the more often.
 """
 
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcpy
 
 from simd cimport LANES, lane_sum, load, prefetch_row, splat, store, vec
@@ -17,7 +17,8 @@ cdef struct Rows:
     long stride
     const int32_t* hot  # The copied rows, most used first. That of rank r has the place ~r.
     float* bases  # What each copy was at its last merge, by rank.
-    long count, tier, lap
+    long count, tier
+    int64_t* laps  # One number, which outlasts the chunk.
 
 
 cdef inline float* locate(const Rows* rows, long row) noexcept nogil:
@@ -50,13 +51,14 @@ cdef inline void merge_next(Rows* rows) noexcept nogil:
     cdef long rank = due(rows)
     rows.tier += 1
     if due(rows) >= rows.count:
-        rows.tier, rows.lap = 0, rows.lap + 1
+        rows.tier = 0
+        rows.laps[0] += 1
     merge(rows, rank, due(rows))
 
 
 cdef inline long due(const Rows* rows) noexcept nogil:
     cdef long first = (1 << rows.tier) - 1
-    return first + (rows.lap & first)
+    return first + (rows.laps[0] & first)
 
 
 cdef inline void merge(const Rows* rows, long rank, long next_rank) noexcept nogil:

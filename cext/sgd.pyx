@@ -36,6 +36,34 @@ def learn(network, chunk):
     return worker.loss, worker.predictions
 
 
+def copy_hot_rows(matrix, hot):
+    """Before a thread trains with `hot`."""
+    cdef Rows rows
+    open_rows(&rows, matrix, hot)
+    with nogil:
+        copy_all(&rows)
+
+
+def merge_hot_rows(matrix, hot):
+    """After it has, so that the matrix holds all that was learnt."""
+    cdef Rows rows
+    open_rows(&rows, matrix, hot)
+    with nogil:
+        merge_all(&rows)
+
+
+cdef open_rows(Rows* rows, float[:, ::1] matrix, hot):
+    cdef const int32_t[::1] ranked, places
+    cdef float[:, ::1] copies
+    cdef int64_t[::1] laps
+    rows.origins[0], rows.stride = &matrix[0, 0], matrix.shape[1]
+    if hot is not None:
+        ranked, places, copies, laps = hot
+        rows.hot, rows.places, rows.count = &ranked[0], &places[0], len(ranked)
+        rows.origins[1] = rows.bases = &copies[rows.count, 0]  # Copies run down, and bases up.
+        rows.laps = &laps[0]
+
+
 @cython.final
 cdef class Worker:
     """All that one thread owns while it trains on one chunk."""
@@ -67,15 +95,11 @@ cdef class Worker:
         cdef int32_t block
         cdef double fall = (first_rate - last_rate) * BLOCK / max(self.length, 1)
         matrices[:] = [&self.sources.words, &self.sources.ngrams, &self.targets.output]
-        for rows in matrices:
-            copy_all(rows)
         for block in range((self.length + BLOCK - 1) // BLOCK):
             self.update(block, first_rate - fall * block)
             if block % BLOCKS_A_MERGE == 0:
                 for rows in matrices:
                     merge_next(rows)
-        for rows in matrices:
-            merge_all(rows)
 
     cdef inline void update(self, int32_t block, float rate) noexcept nogil:
         cdef Span* centres = &self.sources.span
@@ -158,10 +182,10 @@ cdef class Worker:
         cdef const int64_t[::1] offsets
         cdef const int32_t[::1] buckets
         cdef const float[::1] paces
-        self.open_rows(&sources.words, network.input, chunk.hot.get("input"))
+        open_rows(&sources.words, network.input, chunk.hot.get("input"))
         if network.ngrams:
             matrix, offsets, buckets = network.ngrams
-            self.open_rows(&sources.ngrams, matrix, chunk.hot.get("ngrams"))
+            open_rows(&sources.ngrams, matrix, chunk.hot.get("ngrams"))
             sources.ngram_offsets, sources.ngram_buckets = &offsets[0], &buckets[0]
             paces = network.paces
             sources.word_paces, sources.ngram_paces = &paces[0], &paces[len(network.input)]
@@ -177,7 +201,7 @@ cdef class Worker:
         cdef const int64_t[::1] offsets
         cdef const uint8_t[::1] turns
         cdef long row
-        self.open_rows(&targets.output, network.output, chunk.hot.get("output"))
+        open_rows(&targets.output, network.output, chunk.hot.get("output"))
         if network.loss == "negative":
             noise, targets.shared, targets.fresh = chunk.noise
             targets.noise, targets.noise_weight = &noise[0], <float>network.neg / targets.shared
@@ -205,15 +229,6 @@ cdef class Worker:
         cdef long fresh = self.targets.fresh // self.rounds, cell
         for cell in range(BLOCK * (shared - fresh), BLOCK * slots):
             self.counted[cell] = <float>shared / fresh if cell < BLOCK * shared else 1
-
-    cdef open_rows(self, Rows* rows, float[:, ::1] matrix, hot):
-        cdef const int32_t[::1] ranked, places
-        rows.origins[0], rows.stride = &matrix[0, 0], matrix.shape[1]
-        if hot is not None:
-            ranked, places = hot
-            rows.hot, rows.places, rows.count = &ranked[0], &places[0], len(ranked)
-            rows.bases = self.zeros(2 * rows.count * rows.stride) + rows.count * rows.stride
-            rows.origins[1] = rows.bases  # Copies run down from here, and their bases up.
 
     cdef float* zeros(self, size) except NULL:
         """Floats that start on a cache line."""

@@ -8,7 +8,8 @@ from scipy.special import expit, log_expit, log_softmax, softmax
 
 from w2vcli.native import load_kernel
 from w2vcli.native.sampling import draw_windows
-from w2vcli.train.network import Chunk, Noise, find_hot_rows, new_network
+from w2vcli.train.hot_rows import Lender
+from w2vcli.train.network import Chunk, Noise, new_network
 from w2vcli.train.settings import resolve
 from w2vcli.vocab import Vocab
 
@@ -147,10 +148,13 @@ class Reference:
         return total
 
 
-def assert_same_update(network, chunk):
+def assert_same_update(network, chunk, hot_rows=0):
     reference = Reference(network, chunk)
     expected_loss = reference.learn()
-    loss, predictions = load_kernel("sgd").learn(network, chunk)
+    lender = Lender(network, 1 / np.arange(1, len(WORDS) + 1), hot_rows)
+    with lender.borrow() as hot:
+        loss, predictions = load_kernel("sgd").learn(network, chunk._replace(hot=hot))
+    lender.settle()
     assert predictions == (len(chunk.words) if network.combine else chunk.reach.sum())
     assert loss == pytest.approx(expected_loss, rel=1e-4)
     inputs, output, *ngrams = matrices(network)
@@ -177,9 +181,7 @@ def test_awkward_sizes(isa, model, dim, neg, window):
 
 @each_method
 def test_private_copies_of_hot_rows_change_nothing_on_one_thread(isa, method):
-    network, chunk = make(method, length=150, rate=0.02)
-    hot = find_hot_rows(network, 1 / np.arange(1, len(WORDS) + 1), 11)
-    assert_same_update(network, chunk._replace(hot=hot))
+    assert_same_update(*make(method, length=150, rate=0.02), hot_rows=11)
 
 
 @each_method

@@ -76,6 +76,9 @@ class GloveLearner:
         arrays = self._words, self._contexts, self._scalars
         return self._kernel.learn(pairs, *arrays, settings.dim, rule), 2 * len(pairs)
 
+    def settle(self) -> None:
+        """Threads train the weights themselves, so nothing waits."""
+
     def close(self) -> None:
         self._shelf.close()
 

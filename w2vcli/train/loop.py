@@ -48,6 +48,9 @@ class Learner(Protocol):
     def learn(self, task: Task) -> tuple[float, int]:
         """Train on a chunk outside the GIL; give the summed loss and the number of its terms."""
 
+    def settle(self) -> None:
+        """Bring `weights` up to date, once no thread is at work."""
+
 
 @dataclass
 class Position:
@@ -120,5 +123,6 @@ def run_tasks(
                 pass
         finally:
             stopping.set()
+    learner.settle()
     for worker in workers:
         worker.result()

@@ -1,7 +1,7 @@
 """The network that skip-gram and CBOW train, in the form that the kernel takes it."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,9 @@ from w2vcli.text.subwords import NgramScheme, NgramTable
 from w2vcli.train.rows import padded_width, random_rows, zero_rows
 from w2vcli.train.settings import Combine, Loss, Settings
 from w2vcli.vocab import Vocab
+
+if TYPE_CHECKING:
+    from w2vcli.train.hot_rows import HotRows
 
 MAX_SOFTMAX_WORDS = 100_000
 _OWN_PACE = 0.125
@@ -54,15 +57,6 @@ class Noise(NamedTuple):
     fresh: int
 
 
-class HotRows(NamedTuple):
-    """The rows of a matrix that each thread copies for itself."""
-
-    ranked: NDArray[np.int32]
-    """Most used first."""
-    places: NDArray[np.int32]
-    """For each row of the matrix, `~rank` if it is hot, or else its own number."""
-
-
 class Chunk(NamedTuple):
     words: NDArray[np.int32]
     reach: NDArray[np.uint16]
@@ -72,7 +66,7 @@ class Chunk(NamedTuple):
     noise: Noise | None = None
     rounds: int = 1
     """The steps that a block's targets and noise words are dealt over."""
-    hot: Mapping[str, HotRows] = {}
+    hot: Mapping[str, "HotRows"] = {}
     """By matrix: "input", "output" or "ngrams"."""
 
 
@@ -108,32 +102,13 @@ def _subword_paces(ngrams: Ngrams, counts: NDArray[np.int64]) -> Floats:
     At one pace, the few n-grams that most words share are thrown about by all of them, while the
     rare ones hardly learn. A word's own row is held back: it would learn its contexts by heart.
     """
-    uses = _through(*ngrams[1:], counts, len(ngrams.rows))
+    uses = row_uses(*ngrams[1:], counts, len(ngrams.rows))
     paces: Floats = (np.maximum(np.concatenate([counts, uses]), 1) ** -0.5).astype(np.float32)
     paces[: len(counts)] *= _OWN_PACE
     return paces
 
 
-def find_hot_rows(
-    network: Network, frequencies: NDArray[np.float64], count: int
-) -> dict[str, HotRows]:
-    """The `count` rows of each matrix that are used most, given how often each word is."""
-    uses = {"input": frequencies, "output": frequencies}
-    if network.paths:
-        uses["output"] = _through(*network.paths[:2], frequencies, len(network.output))
-    if network.ngrams:
-        uses["ngrams"] = _through(*network.ngrams[1:], frequencies, len(network.ngrams.rows))
-    hot = {}
-    for name, used in uses.items():
-        all_are_hot = (name, network.loss) == ("output", "softmax")
-        ranked = np.argsort(-used, kind="stable")[: None if all_are_hot else count]
-        places = np.arange(len(used), dtype=np.int32)
-        places[ranked] = ~np.arange(len(ranked))
-        hot[name] = HotRows(ranked.astype(np.int32), places)
-    return hot
-
-
-def _through(
+def row_uses(
     offsets: NDArray[np.int64], rows: NDArray[np.int32], frequencies: NDArray[Any], size: int
 ) -> NDArray[Any]:
     """How often each row is used by the words that list it."""

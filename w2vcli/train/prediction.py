@@ -10,13 +10,12 @@ from numpy.typing import NDArray
 from w2vcli.corpus.encoded import EncodedCorpus
 from w2vcli.native import load_kernel
 from w2vcli.native.sampling import alias_table, draw_noise, draw_windows
+from w2vcli.train.hot_rows import Lender, rows_worth_copying
 from w2vcli.train.loop import Task
-from w2vcli.train.network import Chunk, Noise, find_hot_rows, new_network
+from w2vcli.train.network import Chunk, Noise, new_network
 from w2vcli.train.settings import Settings
 
 _CHUNK_TOKENS = (1_000, 400_000)
-_TOKENS_A_HOT_ROW = 128
-"""Hot rows are copied for each chunk, which only a long one repays."""
 _LAST_RATE = 1e-4
 """As a share of the first."""
 
@@ -51,10 +50,8 @@ class PredictionLearner:
         choices = math.log2(len(corpus.vocab)) + 1
         self.worst_loss = 2 * math.log(2) * (1 + settings.neg if settings.neg else choices)
         self._read(corpus)
-        self._hot = {}
-        if threads > 1:
-            count = 1 + int(self.work.max(initial=0)) // _TOKENS_A_HOT_ROW
-            self._hot = find_hot_rows(self._network, corpus.counts * (self._keep / 2**32), count)
+        count = rows_worth_copying(corpus.size, threads)
+        self._lender = Lender(self._network, corpus.counts * (self._keep / 2**32), count)
 
     def learn(self, task: Task) -> tuple[float, int]:
         ids = self._corpus.ids(*self._bounds[task.chunk : task.chunk + 2].tolist())
@@ -72,12 +69,16 @@ class PredictionLearner:
             fresh = rounds * math.ceil(wanted / rounds / _BLOCKS_A_NOISE_WORD)
             count = shared + fresh * (len(words) // self._kernel.BLOCK_SIZE)
             noise = Noise(draw_noise(self._noise_table, count, task.seed ^ 1), shared, fresh)
-        return self._step(Chunk(words, reach, (first, last), noise, rounds, self._hot))
+        with self._lender.borrow() as hot:
+            return self._step(Chunk(words, reach, (first, last), noise, rounds, hot))
+
+    def settle(self) -> None:
+        self._lender.settle()
 
     def frozen(self, corpus: EncodedCorpus) -> Self:
         """The same network on other text, giving its loss there and learning nothing."""
         observer = copy.copy(self)
-        observer._rate, observer._hot = 0.0, {}
+        observer._rate = 0.0
         observer._read(corpus)
         return observer
 
