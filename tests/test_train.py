@@ -271,6 +271,6 @@ def test_init_refuses_what_does_not_fit(w2v):
 def test_real_text_at_the_defaults(data):
     from w2vcli.evaluate.scoring import evaluate
 
-    model = w2vcli.train(data / "corpora/en-wiki.txt.zst")
+    model = w2vcli.train(data / "corpora/en-wiki.txt.zst", threads=1)
     assert evaluate(model, data / "eval/en/questions-words.txt", limit=30_000).score >= 0.42
     assert evaluate(model, data / "eval/en/men3000.txt").score >= 0.67
