@@ -7,7 +7,7 @@ from libc.math cimport INFINITY, sqrtf
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memmove, memset
 
-from simd cimport LANES, lane_sum, load, splat, store, vec
+from simd cimport LANES, add_scaled, lane_sum, load, splat, store, vec
 
 cdef extern from *:
     void __builtin_prefetch(const void* address) noexcept nogil
@@ -124,9 +124,9 @@ cdef void refine(Clusters* found) noexcept nogil:
                 before = found.labels[number]
                 if label == before:
                     continue
-                add_scaled(found.sums + before * width, context, -1, width)
+                add_scaled(found.sums + before * width, -1, context, width)
                 found.sizes[before] -= 1
-            add_scaled(found.sums + label * width, context, 1, width)
+            add_scaled(found.sums + label * width, 1, context, width)
             found.sizes[label] += 1
             found.labels[number] = label
             moved += 1
@@ -153,7 +153,7 @@ cdef bint remove_one(Clusters* found, const Rules* rules) noexcept nogil:
             if cosine > highest:
                 highest, kept, merged = cosine, b, a
     if highest > rules.max_cosine or found.count > rules.most:
-        add_scaled(found.sums + kept * width, found.sums + merged * width, 1, width)
+        add_scaled(found.sums + kept * width, 1, found.sums + merged * width, width)
         normalise(found.centres + kept * width, found.sums + kept * width, width)
         return drop(found, merged)
     return cohesion(found, vaguest) < rules.min_cohesion and drop(found, vaguest)
@@ -224,14 +224,6 @@ cdef inline float dot(const float* a, const float* b, Py_ssize_t width) noexcept
     for column from 0 <= column < width by LANES:
         total = total + load(a + column) * load(b + column)
     return lane_sum(total)
-
-
-cdef inline void add_scaled(
-    float* target, const float* source, float scale, Py_ssize_t width
-) noexcept nogil:
-    cdef Py_ssize_t column
-    for column from 0 <= column < width by LANES:
-        store(target + column, load(target + column) + splat(scale) * load(source + column))
 
 
 cdef inline void normalise(float* target, const float* source, Py_ssize_t width) noexcept nogil:

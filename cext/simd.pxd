@@ -13,3 +13,9 @@ cdef extern from "simd.h" nogil:
     vec magnitude(vec x)
     vec exp_of_minus(vec x)
     vec log_of_one_plus(vec x)
+
+
+cdef inline void add_scaled(float* to, float scale, const float* row, long width) noexcept nogil:
+    cdef long column
+    for column from 0 <= column < width by LANES:
+        store(to + column, load(to + column) + splat(scale) * load(row + column))

@@ -9,7 +9,7 @@ from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcpy, memset
 
 from hot_rows cimport Rows, locate
-from simd cimport LANES, load, splat, store
+from simd cimport add_scaled
 from spans cimport Span, mark
 from tiles cimport BLOCK, TO_BLOCK, TO_ROWS, mix_rows
 
@@ -99,9 +99,3 @@ cdef inline void move_subwords(Sources* self, int32_t word, float* vector) noexc
 
 cdef inline float* scratch_row(Sources* self, long index) noexcept nogil:
     return <float*>memset(self.scratch + 2 * index * self.width, 0, 4 * self.width)
-
-
-cdef inline void add_scaled(float* to, float scale, const float* row, long width) noexcept nogil:
-    cdef long column
-    for column from 0 <= column < width by LANES:
-        store(to + column, load(to + column) + splat(scale) * load(row + column))

@@ -31,8 +31,8 @@ class Replica(PredictionLearner):
         self._world, self._merging = world, load_kernel("merging")
         self._shared: list[SharedMatrix] = []
         self._as_source, self._as_target = np.zeros((2, len(corpus.vocab)), np.float32)
-        frequencies = corpus.counts * (self._keep / 2**32)
-        frequencies = self._frequencies = (frequencies / frequencies.sum()).astype(np.float32)
+        kept = self._kept_counts
+        frequencies = self._frequencies = (kept / kept.sum()).astype(np.float32)
         self._typical_words = _typical(frequencies)
         output_uses = self._output_uses(frequencies)
         self._typical_outputs = _typical(output_uses)

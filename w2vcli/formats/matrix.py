@@ -19,7 +19,7 @@ _WORDS_A_DIRECTION, _COLUMNS_A_DIRECTION = 20_000, 32
 def check_matrix(settings: Mapping[str, Any], matrix: str) -> None:
     if matrix not in get_args(Matrix):
         raise UsageError(f"no matrix is named {matrix!r}; use {', '.join(get_args(Matrix))}")
-    if matrix in ("output", "sum") and not _has_output_vectors(settings):
+    if matrix in ("output", "sum") and not learns_output_vectors(settings):
         raise UsageError(
             f"--matrix {matrix} needs output vectors, and hierarchical softmax learns none for "
             "words; use input or centered"
@@ -48,7 +48,7 @@ def choose_matrix(
         return vectors
 
     center = np.zeros(vectors.shape[1], np.float32)
-    if matrix != "trimmed" and _has_output_vectors(settings):
+    if matrix != "trimmed" and learns_output_vectors(settings):
         vectors += weights.output
         center -= _mean_row(weights.output)
     if matrix != "sum":
@@ -77,7 +77,7 @@ def _main_directions(centered: Floats) -> Floats:
     return np.ascontiguousarray(np.linalg.eigh(scatter).eigenvectors.T[-count:], np.float32)
 
 
-def _has_output_vectors(settings: Mapping[str, Any]) -> bool:
+def learns_output_vectors(settings: Mapping[str, Any]) -> bool:
     return settings.get("loss") != "hierarchical"
 
 

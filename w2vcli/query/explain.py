@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.errors import UsageError
+from w2vcli.formats.matrix import learns_output_vectors
 from w2vcli.model import Floats, Model
 
 Vector = NDArray[np.float64]
@@ -95,4 +96,4 @@ def _output_vector(model: Model, word: str) -> Floats:
 
 def _has_output_vectors(model: Model) -> bool:
     complete = model.weights is not None and len(model.weights.output) == len(model)
-    return complete and model.settings.get("loss") != "hierarchical"
+    return complete and learns_output_vectors(model.settings)

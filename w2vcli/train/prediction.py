@@ -50,8 +50,9 @@ class PredictionLearner:
         choices = math.log2(len(corpus.vocab)) + 1
         self.worst_loss = 2 * math.log(2) * (1 + settings.neg if settings.neg else choices)
         self._read(corpus)
+        self._kept_counts = corpus.counts * (self._keep / 2**32)
         count = rows_worth_copying(corpus.size, threads)
-        self._lender = Lender(self._network, corpus.counts * (self._keep / 2**32), count)
+        self._lender = Lender(self._network, self._kept_counts, count)
 
     def learn(self, task: Task) -> tuple[float, int]:
         ids = self._corpus.ids(*self._bounds[task.chunk : task.chunk + 2].tolist())
