@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
-SOURCES := pyproject.toml meson.build $(shell find cext w2vcli -type f ! -name '*.pyc')
+SOURCES := pyproject.toml meson.build $(shell find cext src -type f ! -name '*.pyc')
 CORPUS ?= build/demo/synthetic-korean.txt
 WORD ?= 학교
 export PATH := $(abspath $(BIN)):$(PATH)
@@ -22,7 +22,7 @@ lint: $(VENV)/installed $(VENV)/group-lint $(VENV)/extras
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	$(BIN)/cython-lint cext/*.pyx cext/*.pxd
+	$(BIN)/cython-lint cext/*/*.pyx cext/*/*.pxd
 	$(BIN)/lint-imports
 
 bench: $(VENV)/installed $(VENV)/group-test $(VENV)/extras

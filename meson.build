@@ -5,5 +5,5 @@ project(
 )
 
 py = import('python').find_installation(pure: false)
-install_subdir('w2vcli', install_dir: py.get_install_dir())
+install_subdir('src/w2vcli', install_dir: py.get_install_dir())
 subdir('cext')

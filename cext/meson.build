@@ -1,29 +1,32 @@
 modules = [
-  'cleaning',
-  'counting',
-  'cpu',
-  'gram',
-  'ngrams',
-  'ordering',
-  'pairs',
-  'rows',
-  'sampling',
-  'splitter',
-  'tree',
-  'words',
+  'corpus/cleaning',
+  'corpus/cooccurrence',
+  'corpus/word_order',
+  'corpus/word_table',
+  'formats/vector_files',
+  'methods/gram_product',
+  'methods/sampling',
+  'model/huffman',
+  'model/ngrams',
+  'model/packed_words',
+  'simd/cpu',
+  'text/word_splitter',
 ]
 
-# Built once for each instruction set; w2vcli.native.load_kernel picks a build at run time.
+# Built once for each instruction set; w2vcli.native picks a build at run time.
 kernels = [
-  'contexts',
-  'glove',
-  'merging',
-  'sgd',
-  'topk',
+  'methods/glove',
+  'methods/sense_contexts',
+  'methods/sgd',
+  'model/topk',
+  'train/merging',
 ]
 
+fs = import('fs')
+simd = include_directories('simd')
 cython_args = [
   '-X', 'boundscheck=False,wraparound=False,cdivision=True,initializedcheck=False,auto_pickle=False',
+  '-I', meson.current_source_dir() / 'simd',
   '--shared', 'w2vcli.native._cyutility',
 ]
 c_args = ['-ffp-contract=fast', '-fno-math-errno']
@@ -35,9 +38,9 @@ utility = custom_target(
 )
 py.extension_module('_cyutility', utility, install: true, subdir: 'w2vcli/native')
 
-foreach name : modules
+foreach path : modules
   py.extension_module(
-    name, name + '.pyx',
+    fs.name(path), path + '.pyx', include_directories: [simd, fs.parent(path)],
     cython_args: cython_args, c_args: c_args, install: true, subdir: 'w2vcli/native',
   )
 endforeach
@@ -48,10 +51,11 @@ if host_machine.cpu_family() == 'x86_64'
 endif
 
 foreach isa, flags : instruction_sets
-  foreach name : kernels
+  foreach path : kernels
+    name = fs.name(path) + '_' + isa
     py.extension_module(
-      name + '_' + isa, name + '.pyx',
-      cython_args: cython_args + ['--module-name', name + '_' + isa],
+      name, path + '.pyx', include_directories: [simd, fs.parent(path)],
+      cython_args: cython_args + ['--module-name', name],
       c_args: c_args + flags, install: true, subdir: 'w2vcli/native',
     )
   endforeach

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from w2vcli.formats.matrix import choose_matrix
 from w2vcli.model import Model, Weights
-from w2vcli.text.subwords import NgramScheme, NgramTable
+from w2vcli.model.projection import choose_matrix
+from w2vcli.model.subwords import NgramScheme, NgramTable
 from w2vcli.vocab import Vocab
 
 WORDS = ["학교", "학교가", "선생님", "the", "naïve", "이/JKS", "ㅋㅋ", "</s>", "😀"]

@@ -22,10 +22,11 @@ DIRECTIVES = "boundscheck=False,wraparound=False,cdivision=True,initializedcheck
 
 def build(name):
     source = WORK / f"{name}.c"
-    cython = [sys.executable, "-m", "cython", "-X", DIRECTIVES, CEXT / f"{name}.pyx"]
+    (pyx,) = CEXT.glob(f"*/{name}.pyx")
+    cython = [sys.executable, "-m", "cython", "-X", DIRECTIVES, pyx]
     subprocess.run([*cython, "-o", source], check=True)
     flags = ["-O1", "-g", "-DNDEBUG", "-fPIC", "-shared", "-fsanitize=address,fuzzer-no-link"]
-    includes = ["-I", CEXT, "-I", sysconfig.get_path("include")]
+    includes = ["-I", pyx.parent, "-I", sysconfig.get_path("include")]
     subprocess.run(["clang", *flags, *includes, source, "-o", WORK / f"{name}.so"], check=True)
 
 

@@ -5,9 +5,9 @@ from collections import Counter
 
 import numpy as np
 
-from w2vcli.native import cleaning, counting, ordering
+from w2vcli.native import cleaning, word_order, word_table
 
-NATIVE = ["cleaning", "counting", "ordering"]
+NATIVE = ["cleaning", "word_table", "word_order"]
 LONGEST = 70
 
 
@@ -26,12 +26,12 @@ def check(data):
     tokens = [_raw(t) for t in tokens if t and not re.search("[\0\udc80-\udcff]", t)]
     tokens = [token for token in tokens if len(token) <= LONGEST]
 
-    table, ids = counting.WordTable(), np.empty(len(text), np.int32)
+    table, ids = word_table.WordTable(), np.empty(len(text), np.int32)
     written, _, _ = table.scan(text, ids, LONGEST, True)
     size = len(table)
     offsets, counts = np.empty(size + 1, np.int64), np.empty(size, np.int64)
     packed = table.drain(offsets, counts)
-    ids = ids[: counting.renumber(ids[:written], np.arange(size, dtype=np.int32))]
+    ids = ids[: word_table.renumber(ids[:written], np.arange(size, dtype=np.int32))]
     assert [packed[offsets[i] : offsets[i + 1]] for i in ids[ids >= 0]] == tokens
     _check_counts(table, _exact(packed), offsets, counts, Counter(tokens))
 
@@ -43,15 +43,15 @@ def _check_counts(table, text, offsets, counts, expected):
     table.find(text, offsets, rows)
     assert rows.tolist() == list(range(size))
     cleaning.mark_changeable(text, offsets, True, marks)
-    counting.hash_buckets(text, offsets, marks)
+    word_table.hash_buckets(text, offsets, marks)
 
     order, new_offsets = np.empty(size, np.int64), np.empty_like(offsets)
-    ordering.rank(text, offsets, counts, order)
-    ranked = _exact(ordering.take(text, offsets, order, new_offsets)), new_offsets, counts[order]
+    word_order.rank(text, offsets, counts, order)
+    ranked = _exact(word_order.take(text, offsets, order, new_offsets)), new_offsets, counts[order]
     items = sorted(expected.items(), key=lambda item: (-item[1], item[0]))
-    assert ordering.count_lines(*ranked) == b"".join(b"%s %d\n" % item for item in items)
+    assert word_order.count_lines(*ranked) == b"".join(b"%s %d\n" % item for item in items)
     if size < 256:
-        ordering.rank_buckets(*ranked, ranked, marks)
+        word_order.rank_buckets(*ranked, ranked, marks)
         assert marks.tolist() == list(range(size))
 
 

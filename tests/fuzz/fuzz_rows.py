@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from w2vcli.native import rows
+from w2vcli.native import vector_files
 
-NATIVE = ["rows"]
+NATIVE = ["vector_files"]
 
 
 def seeds():
@@ -15,8 +15,8 @@ def seeds():
 def check(data):
     dim = 1 + int.from_bytes(data[:1]) % 5
     content = np.frombuffer(data[1:], np.uint8).copy()  # A bytes object ends in a spare NUL.
-    _scan_and_print(rows.scan_binary, content, dim)
-    vectors, (_, used, _) = _scan_and_print(rows.scan_text, content, dim)
+    _scan_and_print(vector_files.scan_binary, content, dim)
+    vectors, (_, used, _) = _scan_and_print(vector_files.scan_text, content, dim)
     lines = (line.rstrip(b" \t\r") for line in content[:used].tobytes().split(b"\n"))
     numbers = [[float(field) for field in line.split()[-dim:]] for line in lines if line]
     # A double may be rounded to the other side of a tie.
@@ -28,11 +28,11 @@ def _scan_and_print(scan, content, dim):
     keys = np.empty_like(content)
     count, *_ = result = scan(content, vectors, keys, offsets)
     vectors = vectors[:count]
-    buffer = np.empty(rows.room_for_rows(0, count, dim), np.uint8)
-    size = rows.print_rows(None, None, vectors, False, ord(" "), buffer)
+    buffer = np.empty(vector_files.room_for_rows(0, count, dim), np.uint8)
+    size = vector_files.print_rows(None, None, vectors, False, ord(" "), buffer)
     line = np.concatenate([np.uint8([ord("k"), ord(" ")]), np.maximum(buffer[:size], ord(" "))])
     if count:
         again = np.empty((1, count * dim), np.float32)
-        rows.scan_text(line, again, np.empty_like(line), offsets)
+        vector_files.scan_text(line, again, np.empty_like(line), offsets)
         assert again.tobytes() == vectors.tobytes()
     return vectors, result

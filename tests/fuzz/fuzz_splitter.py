@@ -4,10 +4,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from w2vcli.native.splitter import join_pairs, pair_up, split_words
-from w2vcli.tokenize.words import character_kinds
+from w2vcli.native.word_splitter import join_pairs, pair_up, split_words
+from w2vcli.text.words import character_kinds
 
-NATIVE = ["splitter"]
+NATIVE = ["word_splitter"]
 
 
 def seeds():

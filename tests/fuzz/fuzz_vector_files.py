@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 from w2vcli.errors import W2VError
 from w2vcli.formats import load, save
 
-NATIVE = ["ngrams", "rows", "words"]
+NATIVE = ["ngrams", "vector_files", "packed_words"]
 
 _FOLDER = TemporaryDirectory()
 _FILE, _COPY = Path(_FOLDER.name, "file"), Path(_FOLDER.name, "copy")

@@ -1,0 +1,60 @@
+"""`w2v export`"""
+
+from typing import Annotated
+
+import typer
+
+from w2vcli.cli import console
+from w2vcli.cli.options import Quiet, Vectors
+from w2vcli.formats.names import Format
+from w2vcli.settings import Matrix
+
+
+def command(
+    vectors: Vectors,
+    output: Annotated[
+        str,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="OUT",
+            help="A .bin, .txt, .vec, .w2v, .npy or .tsv file, perhaps compressed; or -.",
+        ),
+    ],
+    format: Annotated[
+        Format | None, typer.Option(show_default="by the suffix", help="The format to write.")
+    ] = None,
+    limit: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Keep the first N rows.")
+    ] = None,
+    words: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="Keep these words, one a line, in this order."),
+    ] = None,
+    normalize: Annotated[
+        bool, typer.Option("--normalize", help="Scale each vector to length 1.")
+    ] = False,
+    matrix: Annotated[
+        Matrix | None,
+        typer.Option(show_default="as trained", help="Which vectors to take from a full model."),
+    ] = None,
+    classes: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="K", help="Write each word's k-means class, not its vector."),
+    ] = None,
+    quiet: Quiet = False,
+) -> None:
+    """Convert a vector file, and trim it."""
+    from w2vcli.formats.export import export
+
+    console.show_notes(quiet)
+    export(
+        vectors,
+        output,
+        format=format,
+        limit=limit,
+        words=words,
+        normalize=normalize,
+        matrix=matrix,
+        classes=classes,
+    )

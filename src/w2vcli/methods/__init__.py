@@ -1,0 +1,1 @@
+"""The ways to learn vectors. The job around them is in `w2vcli.train`."""

@@ -1,0 +1,254 @@
+"""The one model type that every trainer returns and every reader yields."""
+
+import math
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from w2vcli.errors import UsageError, W2VError
+from w2vcli.model.search.expressions import Term, parse_expression, split_words
+from w2vcli.model.search.operands import Operands, nearest
+from w2vcli.model.search.ranking import Floats as Floats
+from w2vcli.model.search.ranking import unit
+from w2vcli.model.search.spelling import Speller, UnknownWordError
+from w2vcli.model.senses import plain_words
+from w2vcli.model.subwords import NgramTable
+from w2vcli.vocab import Vocab
+
+Query: TypeAlias = str | Sequence[Term] | NDArray[np.floating[Any]]
+"""A word, an expression such as `king - man + woman`, its terms, or a vector."""
+Metric: TypeAlias = Literal["cosine", "dot"]
+Method: TypeAlias = Literal["add", "mul"]
+
+_BATCH_QUERIES = 2048
+_BATCH_ANSWERS = 1 << 20
+
+
+class Neighbour(NamedTuple):
+    word: str
+    score: float
+
+
+@dataclass(frozen=True, eq=False)
+class Weights:
+    """What training learnt. Rows may be padded, so the matrices need not be contiguous."""
+
+    input: Floats
+    """Each word's own row. With subwords, its input vector is the mean of this and its n-grams."""
+    output: Floats
+    """Context rows; under hierarchical softmax, the tree's inner nodes and one unused row."""
+    ngrams: NgramTable | None = None
+    extra: dict[str, NDArray[Any]] = field(default_factory=dict)
+    """Arrays of one method alone, such as GloVe's biases."""
+
+    def place(self, means: Floats) -> Floats:
+        """Means of n-gram rows, moved into the space of the model's vectors."""
+        placed: Floats = means - self.extra.get("center", 0)
+        if (directions := self.extra.get("directions")) is not None:
+            placed -= placed @ directions.T @ directions
+        return placed
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """Word vectors: `model[word]` is a NumPy array, and iteration gives the words in row order."""
+
+    vocab: Vocab
+    vectors: Floats
+    """One row a word: what queries search and word-level files hold. May be a read-only map."""
+    weights: Weights | None = None
+    """Present in full models only."""
+    settings: dict[str, Any] = field(default_factory=dict)
+    """How the model was trained, as JSON values under the option names: `model`, `lowercase`..."""
+    _found: dict[str, int] = field(default_factory=dict, init=False)
+    """A loop meets the same words again, and a dict of all words would slow a single query."""
+
+    def __repr__(self) -> str:
+        return f"<Model: {len(self):,} words, {self.dim} dimensions>"
+
+    def __len__(self) -> int:
+        return len(self.vocab)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.words)
+
+    def __contains__(self, word: object) -> bool:
+        """Whether `word` has a row. A subword model gives vectors to other words as well."""
+        return isinstance(word, str) and self.find(word) is not None
+
+    def __getitem__(self, words: str | Iterable[str]) -> Floats:
+        """A copy of a word's vector, or a matrix for several words."""
+        if isinstance(words, str):
+            row = self.find(words)
+            vector: Floats = self._unseen([words])[0] if row is None else self.vectors[row]
+            return vector.copy()
+        words = list(words)
+        rows = list(map(self.find, words))
+        vectors = self.vectors[[row or 0 for row in rows]]
+        if unseen := [at for at, row in enumerate(rows) if row is None]:
+            vectors[unseen] = self._unseen([words[at] for at in unseen])
+        return vectors
+
+    @property
+    def words(self) -> list[str]:
+        return self.vocab.words
+
+    @property
+    def dim(self) -> int:
+        return int(self.vectors.shape[1])
+
+    @property
+    def has_subwords(self) -> bool:
+        """Whether words outside the vocabulary get vectors too."""
+        return self._ngrams is not None
+
+    def candidates(self, limit: int | None = None) -> Floats:
+        """The rows that may be answers. Senses are not, or `king#1` would be next to `king`."""
+        return self.vectors[: self._plain_words][:limit]
+
+    def find(self, word: str) -> int | None:
+        """The row of `word`, in any Unicode normal form, and in any case if training folded it."""
+        if (row := self._found.get(word)) is not None:
+            return row
+        row = self.vocab.find(word)
+        if row is not None:
+            self._found[word] = row
+        elif self.settings.get("lowercase"):
+            return self.vocab.find(word.lower())
+        return row
+
+    def as_trained(self, word: str) -> str:
+        """`word` as training would have read it."""
+        return unicodedata.normalize(
+            "NFC", word.lower() if self.settings.get("lowercase") else word
+        )
+
+    def unknown(self, word: str) -> UnknownWordError:
+        """The error to raise for a word that has no vector."""
+        return UnknownWordError(word, self._speller)
+
+    def compose(self, words: Sequence[str]) -> Floats:
+        """Vectors made from subwords alone. A row is zero where the model cannot make one."""
+        if self._ngrams is None or self.weights is None:
+            return np.zeros((len(words), self.dim), np.float32)
+        vectors = self._ngrams.compose(list(map(self.as_trained, words)))
+        made = vectors.any(axis=1)
+        vectors[made] = self.weights.place(vectors[made])
+        return unit(vectors) if self.settings.get("normalized") else vectors
+
+    def parse(self, expression: str) -> list[Term]:
+        """The words of an expression, each with its sign."""
+        return parse_expression(expression, self.__contains__)
+
+    def split(self, sentence: str) -> list[str]:
+        return split_words(sentence, self.__contains__)
+
+    def similarity(self, first: Query, second: Query, *, metric: Metric = "cosine") -> float:
+        """The cosine, which is 0 beside a zero vector, or the dot product."""
+        _check_scoring(metric, "add")
+        cosine = metric == "cosine"
+        a, b = self._total(first, cosine), self._total(second, cosine)
+        scale = math.sqrt(a.dot(a) * b.dot(b)) if cosine else 1
+        return float(a.dot(b)) / scale if scale else 0.0
+
+    def odd_one_out(self, words: Sequence[str]) -> Neighbour:
+        """The word farthest from the mean direction of all, with its cosine to that mean."""
+        if isinstance(words, str) or len(words) < 3:
+            raise W2VError(f"an odd one out takes a list of three words or more, not {words!r}")
+        vectors = unit(self[words])
+        cosines = vectors @ unit(vectors.mean(axis=0))
+        return Neighbour(words[int(cosines.argmin())], float(cosines.min()))
+
+    def neighbours(
+        self,
+        query: Query,
+        k: int = 10,
+        *,
+        metric: Metric = "cosine",
+        method: Method = "add",
+        limit: int | None = None,
+    ) -> list[Neighbour]:
+        """The `k` nearest of the first `limit` words, exactly, less the query's own words."""
+        return self.neighbours_batch([query], k, metric=metric, method=method, limit=limit)[0]
+
+    def neighbours_batch(
+        self,
+        queries: Iterable[Query],
+        k: int = 10,
+        *,
+        metric: Metric = "cosine",
+        method: Method = "add",
+        limit: int | None = None,
+    ) -> list[list[Neighbour]]:
+        """`neighbours` of each query. Thousands of queries share one pass over the matrix."""
+        _check_scoring(metric, method)
+        if k < 1 or (limit is not None and limit < 1):
+            raise UsageError(f"k and limit must be at least 1, not {k} and {limit}")
+        if isinstance(queries, str):
+            raise UsageError("neighbours_batch takes a list of queries; for one, use neighbours")
+        candidates = self.candidates(limit)
+        k = min(k, len(candidates))
+        word, cosine = self.vocab.word, metric == "cosine"
+        answers: list[list[Neighbour]] = []
+        pending = map(self._operands, queries)
+        while batch := list(islice(pending, batch_size(k))):
+            for found in nearest(candidates, batch, k, cosine=cosine, multiply=method == "mul"):
+                answers.append([Neighbour(word(row), score) for row, score in found])
+        return answers
+
+    @property
+    def _ngrams(self) -> NgramTable | None:
+        # N-grams are input rows, so they say nothing of a word's output vector.
+        usable = self.weights is not None and self.settings.get("matrix") != "output"
+        return self.weights.ngrams if usable and self.weights else None
+
+    @cached_property
+    def _plain_words(self) -> int:
+        return plain_words(self.vocab, self.vectors)
+
+    @cached_property
+    def _speller(self) -> Speller:
+        return Speller(self.vocab)
+
+    def _unseen(self, words: Sequence[str]) -> Floats:
+        vectors = self.compose(words)
+        if not (made := vectors.any(axis=1)).all():
+            raise self.unknown(words[int(made.argmin())])
+        return vectors
+
+    def _total(self, query: Query, cosine: bool) -> NDArray[np.float64]:
+        row = self.find(query) if isinstance(query, str) else None
+        vector = self._operands(query).total(cosine) if row is None else self.vectors[row]
+        return vector.astype(np.float64)
+
+    def _operands(self, query: Query) -> Operands:
+        if isinstance(query, str) and (row := self.find(query)) is not None:
+            return Operands(self.vectors[row : row + 1], [1], {row})
+        if isinstance(query, np.ndarray):
+            if query.shape != (self.dim,) or not np.isfinite(query).all():
+                raise UsageError(f"a query vector must hold {self.dim} finite numbers")
+            return Operands(query.astype(np.float32)[None], [1], set())
+        terms = self.parse(query) if isinstance(query, str) else query
+        if not terms or not all(isinstance(term, Term) for term in terms):
+            raise UsageError("a query is a word, an expression such as 'a - b + c', or an array")
+        words = [term.word for term in terms]
+        rows = {row for row in map(self.find, words) if row is not None}
+        return Operands(self[words], [term.sign for term in terms], rows)
+
+
+def batch_size(k: int) -> int:
+    """How many queries to search for at once, so that their answers take bounded memory."""
+    return max(1, min(_BATCH_QUERIES, _BATCH_ANSWERS // max(k, 1)))
+
+
+def _check_scoring(metric: str, method: str) -> None:
+    if metric not in ("cosine", "dot") or method not in ("add", "mul"):
+        raise UsageError(f"metric is cosine or dot and method add or mul, not {metric}, {method}")
+    if (metric, method) == ("dot", "mul"):
+        raise UsageError("the method mul multiplies cosines, so it cannot take the metric dot")

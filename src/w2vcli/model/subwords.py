@@ -1,0 +1,101 @@
+"""Hashed character n-grams, which give vectors to words that training never saw.
+
+Saved models hold rows by bucket, so a change to what a scheme hashes needs a new `kind`.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from w2vcli.native import ngrams as native
+from w2vcli.native.packed_words import pack
+from w2vcli.parallel import map_in_order, row_blocks
+from w2vcli.text.jamo import spell_out
+
+_END_OF_LINE = "</s>"
+_JAMO_MINN, _JAMO_MAXN = 3, 5
+# A syllable or a Chinese character takes three bytes; "a" or "<a" takes fewer and means nothing.
+_MEANINGFUL_BYTES = 3
+
+
+class _Pass(NamedTuple):
+    """One spelling of each word and the n-grams to take from it. An empty spelling has none."""
+
+    spellings: Sequence[str]
+    minn: int
+    maxn: int
+    min_bytes: int
+
+
+@dataclass(frozen=True)
+class NgramScheme:
+    kind: Literal["char", "jamo"]
+    minn: int
+    maxn: int
+    buckets: int
+
+    def hash_words(self, words: Sequence[str]) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
+        """Offsets and buckets: word i's n-grams fall in `buckets[offsets[i]:offsets[i + 1]]`."""
+        jobs = []
+        for spellings, minn, maxn, min_bytes in self._passes(words):
+            starts = np.empty(len(words) + 1, np.int64)
+            jobs.append((pack(spellings, starts), starts, minn, maxn, min_bytes, self.buckets))
+        offsets = np.zeros(len(words) + 1, np.int64)
+        for job in jobs:
+            native.hash_ngrams(*job, offsets[1:], None)
+        np.cumsum(offsets, out=offsets)
+        buckets, cursors = np.empty(offsets[-1], np.int32), offsets.copy()
+        for job in jobs:
+            native.hash_ngrams(*job, cursors, buckets)
+        return offsets, buckets
+
+    def _passes(self, words: Sequence[str]) -> list[_Pass]:
+        if self.kind == "char":
+            spellings = ["" if word == _END_OF_LINE else word for word in words]
+            return [_Pass(spellings, self.minn, self.maxn, 0)]
+        letters = list(map(spell_out, words))
+        hangul = [new if new != word else "" for word, new in zip(words, letters, strict=True)]
+        others = [new if new == word else "" for word, new in zip(words, letters, strict=True)]
+        return [
+            _Pass(words, self.minn, self.maxn, _MEANINGFUL_BYTES),
+            _Pass(hangul, _JAMO_MINN, _JAMO_MAXN, 0),
+            # Other words are letters already, and get only the lengths that they still lack.
+            _Pass(others, max(_JAMO_MINN, self.maxn + 1), _JAMO_MAXN, 0),
+        ]
+
+
+@dataclass(frozen=True, eq=False)
+class NgramTable:
+    scheme: NgramScheme
+    rows: NDArray[np.float32]
+    """One row a bucket."""
+
+    def __post_init__(self) -> None:
+        if len(self.rows) != self.scheme.buckets or not len(self.rows):
+            raise ValueError(f"{len(self.rows)} n-gram rows for {self.scheme.buckets} buckets")
+
+    def compose(
+        self, words: Sequence[str], own_rows: NDArray[np.float32] | None = None
+    ) -> NDArray[np.float32]:
+        """Each word's mean of its own row, if given, and its n-grams' rows; zeros if none."""
+        means = np.zeros((len(words), self.rows.shape[1]), np.float32)
+
+        def fill(block: slice) -> None:
+            if own_rows is not None:
+                means[block] = own_rows[block]
+            counts = self.add_ngrams(words[block], means[block]) + (own_rows is not None)
+            means[block] /= np.maximum(counts, 1)
+
+        for _ in map_in_order(fill, row_blocks(*means.shape)):
+            pass
+        return means
+
+    def add_ngrams(self, words: Sequence[str], sums: NDArray[np.float32]) -> NDArray[np.float32]:
+        """Add each word's n-gram rows to its sum. Returns how many it has, as a column."""
+        offsets, buckets = self.scheme.hash_words(words)
+        padded_at_most = self.rows.strides[1] == self.rows.itemsize
+        native.add_rows(self.rows if padded_at_most else self.rows.copy(), offsets, buckets, sums)
+        return np.diff(offsets).astype(np.float32)[:, None]

@@ -1,0 +1,9 @@
+from w2vcli.methods.hot_rows import HotRows
+from w2vcli.methods.network import Chunk, Network
+from w2vcli.model import Floats
+
+BLOCK_SIZE: int
+
+def learn(network: Network, chunk: Chunk) -> tuple[float, int]: ...
+def copy_hot_rows(matrix: Floats, hot: HotRows) -> None: ...
+def merge_hot_rows(matrix: Floats, hot: HotRows) -> None: ...

@@ -1,0 +1,103 @@
+"""The words that a full model expects around a word, by the probabilities that it was fitted to."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from w2vcli.errors import W2VError
+from w2vcli.model import Floats, Model, Neighbour, huffman
+from w2vcli.parallel import row_blocks
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+_SCORES_AT_ONCE = 1 << 22
+
+
+class Predictor:
+    def __init__(self, model: Model) -> None:
+        if model.weights is None or model.vocab.counts is None:
+            raise W2VError(
+                "--predict needs a full model, and these are plain vectors; train with -o model.w2v"
+            )
+        if model.settings.get("model") == "svd":
+            raise W2VError("--predict needs a model that predicts contexts, which SVD does not")
+        if len(model.weights.output) != len(model):
+            raise W2VError(
+                "--predict needs the whole model: this one was trimmed and lost its tree"
+            )
+        self._model, self._weights, self._counts = model, model.weights, model.vocab.counts
+
+    def predict(self, words: str | Sequence[str], k: int = 10) -> list[Neighbour]:
+        """The `k` likeliest words around a word, or amid several, with their probabilities."""
+        return self.likeliest(self.hidden([words] if isinstance(words, str) else words)[None], k)[0]
+
+    def hidden(self, words: Sequence[str]) -> Floats:
+        """The input vectors of `words`, combined as training combines a bag of words."""
+        vectors = np.array(list(map(self._input_vector, words)))
+        summed = self._model.settings.get("combine") == "sum"
+        return np.asarray(vectors.sum(axis=0) if summed else vectors.mean(axis=0))
+
+    def likeliest(self, hidden: Floats, k: int, limit: int | None = None) -> list[list[Neighbour]]:
+        """For each row of `hidden`, the `k` likeliest of the first `limit` words."""
+        answers = []
+        for block in row_blocks(len(hidden), len(self._model), _SCORES_AT_ONCE):
+            for chances in self.probabilities(hidden[block])[:, :limit]:
+                rows = np.argpartition(-chances, min(k, len(chances)) - 1)[:k]
+                rows = rows[np.lexsort((rows, -chances[rows]))].tolist()
+                answers.append(
+                    [Neighbour(self._model.vocab.word(r), float(chances[r])) for r in rows]
+                )
+        return answers
+
+    def probabilities(self, hidden: Floats) -> Floats:
+        """A distribution over the vocabulary for each row of `hidden`."""
+        scores = hidden @ self._weights.output.T
+        if self._model.settings.get("loss") == "hierarchical":
+            # A turn's log probability is -softplus(score) for 0, and that plus the score for 1.
+            zero = -np.logaddexp(0, scores)
+            scores = np.hstack([zero, zero + scores]) @ self._turns.T
+        else:
+            scores += self._log_prior
+        scores = scores[:, : len(self._model.candidates())]
+        scores -= scores.max(axis=1, keepdims=True)
+        chances: Floats = np.exp(scores, out=scores)
+        chances /= chances.sum(axis=1, keepdims=True, dtype=np.float64).astype(np.float32)
+        return chances
+
+    def _input_vector(self, word: str) -> Floats:
+        row, ngrams = self._model.find(word), self._weights.ngrams
+        if row is not None and ngrams:
+            return np.array(
+                ngrams.compose([self._model.vocab.word(row)], self._weights.input[[row]])[0]
+            )
+        if row is not None:
+            return np.array(self._weights.input[row])
+        if ngrams and (vector := ngrams.compose([self._model.as_trained(word)])[0]).any():
+            return np.array(vector)
+        raise self._model.unknown(word)
+
+    @cached_property
+    def _log_prior(self) -> NDArray[np.floating] | float:
+        """What each context word adds to its dot product, to make a log probability of it."""
+        settings = self._model.settings
+        if settings.get("model") == "glove":
+            return self._weights.extra["biases"][:, 1]
+        if settings.get("loss") == "softmax":
+            return 0.0
+        # Negative sampling fits the log of a word's probability over its probability as noise.
+        power = float(settings.get("noise_power", 0.75))
+        return np.asarray(power * np.log(np.maximum(self._counts, 1)), np.float32)
+
+    @cached_property
+    def _turns(self) -> "csr_array":
+        """A row a word, which marks the turns on its path: all the nodes' 0s, then their 1s."""
+        from scipy.sparse import csr_array
+
+        offsets, nodes, turns, _ = huffman.paths(self._counts)
+        size = len(self._counts)
+        columns = nodes + size * turns.astype(np.int64)
+        return csr_array((np.ones(len(nodes), np.float32), columns, offsets), (size, 2 * size))

@@ -1,0 +1,177 @@
+"""Queries as people type them, answered in batches. One that fails does not stop the others."""
+
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from w2vcli.errors import W2VError
+from w2vcli.model import Method, Metric, Model, Neighbour
+from w2vcli.model.search.expressions import Term
+from w2vcli.query.senses import Meaning, SenseChooser, neighbours_of
+
+if TYPE_CHECKING:
+    from w2vcli.query.directions import Splitter
+    from w2vcli.query.predict import Predictor
+
+Prepared = TypeVar("Prepared")
+
+_UNSEEN_WORDS_NAMED = 5
+
+_log = logging.getLogger(__name__)
+
+
+class Answer(NamedTuple):
+    rows: Sequence[tuple[Any, ...]]
+    title: str | None = None
+
+
+@dataclass
+class Asker:
+    """Each public method takes a batch of queries and gives the answers of those that have one."""
+
+    model: Model
+    on_error: Callable[[W2VError], None]
+    k: int = 10
+    metric: Metric = "cosine"
+    method: Method = "add"
+    limit: int | None = None
+
+    def neighbours(self, queries: Sequence[str]) -> list[Answer]:
+        """Rows of query, word and score."""
+        parsed = list(self._prepare(queries, self._terms))
+        self._note_unusual([term.word for _, terms in parsed for term in terms])
+        found = self.model.neighbours_batch(
+            [terms for _, terms in parsed],
+            self.k,
+            metric=self.metric,
+            method=self.method,
+            limit=self.limit,
+        )
+        return [_ranked(query, words) for (query, _), words in zip(parsed, found, strict=True)]
+
+    def pairs(self, queries: Sequence[str]) -> list[Answer]:
+        """Rows of two words and their similarity. Beside a tab, each side may be an expression."""
+        rows, words = [], []
+        for _, (a, b) in self._prepare(queries, self._sides):
+            rows.append((a[0], b[0], self.model.similarity(a[1], b[1], metric=self.metric)))
+            words += [term.word for term in a[1] + b[1]]
+        self._note_unusual(words)
+        return [Answer(rows)] if rows else []
+
+    def odd_ones_out(self, queries: Sequence[str]) -> list[Answer]:
+        """Rows of query, the word that fits least, and its cosine to the mean of all."""
+        rows, seen = [], []
+        for query, words in self._prepare(queries, self._three_or_more):
+            rows.append((query.replace("\t", " "), *self.model.odd_one_out(words)))
+            seen += words
+        self._note_unusual(seen)
+        return [Answer(rows)] if rows else []
+
+    def vectors(self, queries: Sequence[str]) -> list[Answer]:
+        """Rows of query and the mean vector of its words, less those that are unknown."""
+        rows = []
+        seen: list[str] = []
+        for query in queries:
+            known = list(self._prepare(self.words_of(query), self.model.__getitem__))
+            if known:
+                words, vectors = zip(*known, strict=True)
+                mean = np.mean(vectors, axis=0, dtype=np.float64).astype(np.float32)
+                rows.append((query.replace("\t", " "), mean))
+                seen += words
+        self._note_unusual(seen)
+        return [Answer(rows)] if rows else []
+
+    def predictions(self, predictor: "Predictor", queries: Sequence[str]) -> list[Answer]:
+        """Rows of query, context word and probability."""
+        parsed = list(self._prepare(queries, lambda query: predictor.hidden(self.words_of(query))))
+        self._note_unusual([word for query, _ in parsed for word in self.words_of(query)])
+        found = predictor.likeliest(np.array([hidden for _, hidden in parsed]), self.k, self.limit)
+        return [_ranked(query, words) for (query, _), words in zip(parsed, found, strict=True)]
+
+    def senses_in(self, chooser: SenseChooser, sentence: str, words: Sequence[str]) -> list[Answer]:
+        """Rows of the sense that `sentence` uses, a neighbour of that sense, and its score."""
+        return self._meanings(words, lambda word: [chooser.choose(word, sentence)])
+
+    def senses(self, splitter: "Splitter", words: Sequence[str]) -> list[Answer]:
+        """Rows of each sense or direction of a word, a neighbour of it, and its score."""
+        return self._meanings(words, splitter.split)
+
+    def words_of(self, query: str) -> list[str]:
+        """A key may hold spaces, so the whole query is tried first, and tabs outrank spaces."""
+        if query in self.model:
+            return [query]
+        parts = [part.strip(" ") for part in query.split("\t")]
+        words = [w for p in parts for w in ([p] if p in self.model else self.model.split(p))]
+        return words or [query]
+
+    def _meanings(self, words: Sequence[str], find: Callable[[str], list[Meaning]]) -> list[Answer]:
+        answers = []
+        for word, meanings in self._prepare(words, find):
+            self._note_unusual([word])
+            found = neighbours_of(
+                self.model, word, meanings, self.k, metric=self.metric, limit=self.limit
+            )
+            for (name, _, share), near in zip(meanings, found, strict=True):
+                answers.append(_ranked(name, near)._replace(title=f"{name}: {share:.0%}"))
+        return answers
+
+    def _prepare(
+        self, queries: Sequence[str], prepare: Callable[[str], Prepared]
+    ) -> Iterator[tuple[str, Prepared]]:
+        for query in queries:
+            try:
+                prepared = prepare(query)
+            except* W2VError as failures:
+                for error in failures.exceptions:
+                    assert isinstance(error, W2VError), "groups are never nested"
+                    self.on_error(error)
+            else:
+                yield query, prepared
+
+    def _require(self, words: Sequence[str]) -> None:
+        """Raise for all the unknown words at once, so that one try shows every slip."""
+        unseen = [word for word in dict.fromkeys(words) if word not in self.model]
+        unknown = [self.model.unknown(w) for w in unseen if not self.model.compose([w]).any()]
+        if unknown:
+            raise ExceptionGroup("unknown words", unknown)
+
+    def _terms(self, query: str) -> list[Term]:
+        terms = self.model.parse(query)
+        self._require([term.word for term in terms])
+        return terms
+
+    def _sides(self, query: str) -> list[tuple[str, list[Term]]]:
+        sides = query.split("\t") if "\t" in query else self.model.split(query)
+        sides = list(filter(None, (side.strip(" ") for side in sides)))
+        if len(sides) != 2:
+            raise W2VError(f"'{query}' is not a pair; give two words parted by a tab or a space")
+        parsed = [(side, self.model.parse(side)) for side in sides]
+        self._require([term.word for _, terms in parsed for term in terms])
+        return parsed
+
+    def _three_or_more(self, query: str) -> list[str]:
+        if len(words := self.words_of(query)) < 3:
+            raise W2VError(f"'{query}' has no odd one out; give three words or more")
+        self._require(words)
+        return words
+
+    def _note_unusual(self, words: Sequence[str]) -> None:
+        """Say where an answer rests on less than it seems to."""
+        rows = {word: self.model.find(word) for word in dict.fromkeys(words)}
+        if unseen := [word for word, row in rows.items() if row is None]:
+            _log.info(f"not in the vocabulary, so made from subwords: {_some(unseen)}")
+        vectors = self.model.vectors
+        if zero := [w for w, row in rows.items() if row is not None and not vectors[row].any()]:
+            _log.warning(f"the vector is all zeros, so it is near to nothing: {_some(zero)}")
+
+
+def _ranked(query: str, words: list[Neighbour]) -> Answer:
+    return Answer([(query, *neighbour) for neighbour in words], query)
+
+
+def _some(words: list[str]) -> str:
+    more = len(words) - _UNSEEN_WORDS_NAMED
+    return ", ".join(words[:_UNSEEN_WORDS_NAMED]) + (f" and {more:,} more" if more > 0 else "")

@@ -1,0 +1,47 @@
+"""The `words` tokenizer: runs of letters, marks and digits in any script."""
+
+import sys
+from functools import cache
+
+import numpy as np
+import regex
+from numpy.typing import NDArray
+
+from w2vcli.native import word_splitter
+from w2vcli.native.word_splitter import Kind
+
+LONGEST_WORD = 8000
+"""Bytes. Even a phrase of two such words is a token that a corpus may hold."""
+
+# Later entries win. Links need cased letters around them because Korean puts no space after a
+# closing quote and often none after a full stop: '학교'에, 좋다.정말.
+_KINDS = {
+    Kind.LETTER: r"[\p{L}\p{Nl}_]",
+    Kind.CASED: r"[\p{Lu}\p{Ll}\p{Lt}]",
+    Kind.DIGIT: r"\p{Nd}",
+    # The two zero-width joiners are part of Persian and Indic spelling.
+    Kind.MARK: r"[\p{M}\u200c\u200d]",
+    Kind.INVISIBLE: r"[\p{Word_Break=Format}\p{Variation_Selector}]",
+    Kind.LINK: r"[-.]",
+    Kind.APOSTROPHE: r"['’]",
+    Kind.COMMA: r",",
+    Kind.LINE_END: r"\n",
+    # Hangul fillers count as letters, but show as a blank and are typed for one.
+    Kind.OTHER: r"[\u3164\uffa0]",
+}
+
+
+def split_words(text: bytes) -> bytes:
+    out = np.empty(len(text) + len(text) // LONGEST_WORD, np.uint8)
+    return out[: word_splitter.split_words(text, character_kinds(), LONGEST_WORD, out)].tobytes()
+
+
+@cache
+def character_kinds() -> NDArray[np.uint8]:
+    codes = np.arange(sys.maxunicode + 1, dtype="<u4")
+    characters = codes.tobytes().decode("utf-32-le", "surrogatepass")
+    kinds = np.full(len(characters), Kind.OTHER, np.uint8)
+    for kind, pattern in _KINDS.items():
+        for run in regex.finditer(pattern + "+", characters):
+            kinds[run.start() : run.end()] = kind
+    return kinds

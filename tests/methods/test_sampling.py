@@ -1,0 +1,67 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import chisquare
+
+from w2vcli.methods.prediction import keep_thresholds, noise_distribution
+from w2vcli.model import huffman
+from w2vcli.native.sampling import alias_table, draw_noise, draw_windows
+
+COUNTS = 100_000 // np.arange(1, 201)
+KEEP_ALL = np.full(10, 2**32 - 1, np.uint32)
+
+
+@pytest.mark.parametrize("power", [0.75, 0, 1, -0.5])
+def test_noise_follows_the_counts_to_a_power(power):
+    drawn = draw_noise(alias_table(noise_distribution(COUNTS, power)), 400_000, 5)
+    expected = COUNTS ** float(power) / (COUNTS ** float(power)).sum() * len(drawn)
+    assert chisquare(np.bincount(drawn, minlength=len(COUNTS)), expected).pvalue > 1e-3
+
+
+def test_words_that_the_text_lacks_are_never_noise():
+    table = alias_table(noise_distribution(np.array([5_000_000_000, 0, 10**9, 0]), 0))
+    assert set(draw_noise(table, 10_000, 1)) == {0, 2}
+
+
+def test_subsampling_keeps_what_the_c_tool_keeps():
+    ids = np.repeat(np.arange(len(COUNTS), dtype=np.int32), COUNTS)
+    words, _ = draw_windows(ids, keep_thresholds(COUNTS, 1e-3), 5, 3)
+    threshold = 1e-3 * COUNTS.sum()
+    chance = np.minimum((np.sqrt(COUNTS / threshold) + 1) * threshold / COUNTS, 1)
+    spread = np.sqrt(COUNTS * chance * (1 - chance))
+    assert (abs(np.bincount(words) - COUNTS * chance) <= 4 * spread + 1e-6).all()
+
+
+def test_sample_zero_keeps_every_token():
+    assert (keep_thresholds(COUNTS, 0) == 2**32 - 1).all()
+
+
+def test_window_widths_are_uniform():
+    _, reach = draw_windows(np.zeros(50_000, np.int32), KEEP_ALL, 5, 1)
+    widths = np.bincount(reach[5:-5, 0])
+    assert widths[0] == 0 and len(widths) == 6
+    assert chisquare(widths[1:]).pvalue > 1e-3
+
+
+@given(st.lists(st.integers(0, 12), max_size=10), st.integers(1, 40), st.integers(0, 2**64 - 1))
+def test_windows_never_cross_a_line(lengths, window, seed):
+    ids = [word for line, length in enumerate(lengths) for word in [line] * length + [-1]]
+    words, reach = draw_windows(np.array(ids, np.int32), KEEP_ALL, window, seed)
+    assert len(words) == sum(length for length in lengths if length > 1)
+    for at, (before, after) in enumerate(reach.tolist()):
+        assert 0 < before + after <= 2 * window and before <= at < len(words) - after
+        assert (words[at - before : at + after + 1] == words[at]).all()
+
+
+@given(st.lists(st.integers(0, 10**10), min_size=2, max_size=40))
+def test_the_huffman_tree_is_a_complete_optimal_code(counts):
+    offsets, nodes, turns, depth = huffman.paths(np.array(counts))
+    lengths = np.diff(offsets)
+    ways = {(nodes[start], turns[start]) for start in offsets[:-1]}
+    assert len(ways) == len(counts) and (0.5**lengths).sum() == 1 and depth == lengths.max()
+    cost, pile = 0, sorted(counts)
+    while len(pile) > 1:
+        cost += pile[0] + pile[1]
+        pile = sorted([pile[0] + pile[1], *pile[2:]])
+    assert lengths @ counts == cost

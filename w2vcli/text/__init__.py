@@ -1,1 +1,0 @@
-"""Words as text: normalisation, subwords and tokenisers."""

@@ -1,1 +1,0 @@
-"""Turning raw text into a corpus."""
