@@ -5,8 +5,8 @@ import unicodedata
 import numpy as np
 import pytest
 
-from w2vcli import Model, UsageError, W2VError, huffman
-from w2vcli.model import Weights
+from w2vcli import Model, UsageError, W2VError
+from w2vcli.model import Weights, huffman
 from w2vcli.model.search.expressions import parse_expression
 from w2vcli.model.subwords import NgramScheme, NgramTable
 from w2vcli.query.predict import Predictor

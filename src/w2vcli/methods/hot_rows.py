@@ -31,7 +31,8 @@ class HotRows(NamedTuple):
 
 def rows_worth_copying(tokens: int, threads: int) -> int:
     most = max(_ROWS_IN_ALL // threads, _LEAST_ROWS_A_THREAD)
-    return 0 if threads == 1 else min(1 + tokens // threads // _TOKENS_A_ROW, most)
+    # Among more threads, merging the copies overshoots and harms the vectors.
+    return 0 if not 2 <= threads <= 4 else min(1 + tokens // threads // _TOKENS_A_ROW, most)
 
 
 class Lender:
