@@ -22,7 +22,7 @@ cdef enum:
 def split_words(
     const uint8_t[::1] text, const uint8_t[::1] kinds, Py_ssize_t longest, uint8_t[::1] out
 ):
-    """Write the words, parted by one space or line feed, and return their size.
+    """Write the line feeds, and the words parted by one space. Returns their size.
 
     `kinds` covers every code point. A word is broken once it has `longest` bytes, and `out` has
     room for `text` and those breaks.
@@ -55,7 +55,7 @@ def split_words(
                 link = c"'" if kind == APOSTROPHE else text[at]
             elif kind != INVISIBLE:
                 last, link = OTHER, 0
-                if kind == LINE_END and not (used and out[used - 1] == c'\n'):
+                if kind == LINE_END:
                     out[used] = c'\n'
                     used += 1
             at += width
@@ -76,10 +76,13 @@ cdef inline uint32_t decode(const uint8_t* text, Py_ssize_t size, Py_ssize_t* wi
     return code if 0x80 <= code < CODE_POINTS else 0
 
 
-def pair_up(const uint8_t[::1] text, uint8_t glue, uint8_t[::1] out, int64_t[::1] offsets):
+def pair_up(
+    const uint8_t[::1] text, const uint8_t[::1] glue, uint8_t[::1] out, int64_t[::1] offsets
+):
     """For each space, pack the token before it, `glue`, the token after it and a space.
 
-    `out` has twice the size of `text` and one byte more; `offsets`, a place more than spaces.
+    `glue` is two bytes. `out` is three times the size of `text`; `offsets` has a place more than
+    there are spaces.
     """
     cdef Py_ssize_t at, start = 0, before = -1, used = 0, pairs = 0, size = text.shape[0]
     offsets[0] = 0
@@ -88,9 +91,11 @@ def pair_up(const uint8_t[::1] text, uint8_t glue, uint8_t[::1] out, int64_t[::1
             if at < size and text[at] != c' ' and text[at] != c'\n':
                 continue
             if before >= 0:
-                memcpy(&out[used], &text[before], at - before)
-                out[used + start - 1 - before] = glue
-                used += at - before + 1
+                memcpy(&out[used], &text[before], start - 1 - before)
+                used += start - 1 - before
+                memcpy(&out[used], &glue[0], 2)
+                memcpy(&out[used + 2], &text[start], at - start)
+                used += 2 + at - start + 1
                 out[used - 1] = c' '
                 pairs += 1
                 offsets[pairs] = used

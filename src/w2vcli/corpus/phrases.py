@@ -9,21 +9,16 @@ from collections.abc import Iterable, Iterator
 from queue import SimpleQueue
 
 import numpy as np
-from numpy.typing import NDArray
 
 from w2vcli.corpus.blocks import Block
 from w2vcli.corpus.counter import Counter
 from w2vcli.corpus.options import ReadOptions
 from w2vcli.corpus.spill import Kept, SpillStore
 from w2vcli.corpus.tally import Tally
-from w2vcli.native.word_splitter import join_pairs, pair_up
-from w2vcli.native.word_table import WordTable
 from w2vcli.parallel import map_in_order
 from w2vcli.progress import Progress, Status
+from w2vcli.text.phrases import GLUE, PhraseJoiner, pack_pairs, with_token_before
 from w2vcli.text.settings import PhraseRule
-from w2vcli.vocab import PackedWords
-
-_GLUE = "\x01"  # No tokenizer lets a control character through.
 
 log = logging.getLogger(__name__)
 
@@ -42,43 +37,16 @@ def join_phrases(
         phrases = _find_phrases(map(keep, pieces), rule, options, progress)
         log.info(f"found {len(phrases):,} phrases")
 
-        def look_up(item: tuple[bytes, bytes]) -> tuple[bytes, bytes, NDArray[np.int32]]:
-            pairs = _pairs(b"".join(item))
-            found = np.empty(len(pairs.offsets) - 1, np.int32)
-            phrases.find(*pairs, found)
-            return *item, found
-
-        again = _with_token_before(piece[:].tobytes() for piece in kept)
-        taken = False
-        for done, (before, piece, found) in enumerate(
-            map_in_order(look_up, again, options.threads)
-        ):
-            text = bytearray(before + piece)
-            taken = join_pairs(text, found, taken)
-            progress(Status("Joining phrases", done + 1, len(kept), "parts"))
-            yield bytes(text[len(before) :])
-
-
-def _with_token_before(pieces: Iterable[bytes]) -> Iterator[tuple[bytes, bytes]]:
-    """A piece that goes on with a line needs that line's last token, for the pair at the seam."""
-    before = b""
-    for piece in pieces:
-        yield before, piece
-        before = piece[max(piece.rfind(b" "), piece.rfind(b"\n")) + 1 :]
-
-
-def _pairs(text: bytes) -> PackedWords:
-    packed = np.empty(2 * len(text) + 1, np.uint8)
-    offsets = np.empty(text.count(b" ") + 1, np.int64)
-    pair_up(text, ord(_GLUE), packed, offsets)
-    return PackedWords(packed[: offsets[-1]].tobytes(), offsets)
+        again = (piece[:].tobytes() for piece in kept)
+        for done, piece in enumerate(PhraseJoiner(phrases).join_stream(again, options.threads), 1):
+            progress(Status("Joining phrases", done, len(kept), "parts"))
+            yield piece
 
 
 def _find_phrases(
     pieces: Iterable[bytes], rule: PhraseRule, options: ReadOptions, progress: Progress
-) -> WordTable:
-    """The chosen pairs, spelled as `_pairs` spells them."""
-    table = WordTable()
+) -> list[str]:
+    phrases: list[str] = []
     with SpillStore(options.budget // 4, options.tmp_dir) as shelf:
         tally = Tally(shelf, options.threads)
         tokens = _count(pieces, tally, options)
@@ -86,12 +54,11 @@ def _find_phrases(
         # No word is rarer than its pairs, so these can be judged as they come.
         for batch in tally.ranked(rule.min_count, None, progress):
             entries = list(zip(batch.as_vocab().words, batch.counts.tolist(), strict=True))
-            counts.update(entry for entry in entries if _GLUE not in entry[0])
-            chosen = _choose(
-                [entry for entry in entries if _GLUE in entry[0]], counts, tokens, rule
+            counts.update(entry for entry in entries if GLUE not in entry[0])
+            phrases += _choose(
+                [entry for entry in entries if GLUE in entry[0]], counts, tokens, rule
             )
-            table.add(*PackedWords.of(chosen), np.zeros(len(chosen), np.int64))
-    return table
+    return phrases
 
 
 def _count(pieces: Iterable[bytes], tally: Tally, options: ReadOptions) -> int:
@@ -104,7 +71,7 @@ def _count(pieces: Iterable[bytes], tally: Tally, options: ReadOptions) -> int:
         idle.put(counter)
 
     def count(item: tuple[bytes, bytes]) -> int:
-        pairs = _pairs(b"".join(item))
+        pairs = pack_pairs(b"".join(item))
         counter = idle.get()
         try:
             counter.scan(("the tokens", Block(bytearray(pairs.text + item[1] + b"\n"), 0)))
@@ -112,7 +79,7 @@ def _count(pieces: Iterable[bytes], tally: Tally, options: ReadOptions) -> int:
             idle.put(counter)
         return len(pairs.offsets) - 1
 
-    pairs = sum(map_in_order(count, _with_token_before(pieces), options.threads))
+    pairs = sum(map_in_order(count, with_token_before(pieces), options.threads))
     list(map_in_order(Counter.finish, counters, options.threads))
     return tally.total - pairs
 
@@ -122,7 +89,7 @@ def _choose(
 ) -> list[str]:
     chosen = []
     for pair, together in pairs:
-        first, second = pair.split(_GLUE)
+        first, second = pair.split(GLUE)
         if not (first[0].isalnum() and second[0].isalnum()):  # Punctuation joins nothing.
             continue
         # A word that is still to come ranks after this pair, so it has just the pair's count.
@@ -132,5 +99,5 @@ def _choose(
         else:
             score = (together - rule.min_count) / by_chance
         if score > rule.threshold:
-            chosen.append(pair + " ")
+            chosen.append(f"{first} {second}")
     return chosen

@@ -28,7 +28,7 @@ def analyse_text(text: str, analyse: Analyse) -> str:
     passages = [[line] if len(line) <= _LONGEST else _PASSAGE.findall(line) for line in lines]
     results = iter(analyse([passage for line in passages for passage in line]))
     analysed = [" ".join(filter(None, islice(results, len(line)))) for line in passages]
-    return re.sub("\n\n+", "\n", "\n".join(analysed))
+    return "\n".join(analysed)
 
 
 def load_mecab(pos: bool, threads: int) -> Analyse:

@@ -1,8 +1,11 @@
 """Cutting text into pieces for the workers, and joining what they give back."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 PIECE_BYTES = 1 << 18
+
+_EMPTY_LINES = re.compile(rb"\n\n+")
 
 
 def cut_pieces(blocks: Iterable[bytes], size: int = PIECE_BYTES) -> Iterator[bytes]:
@@ -30,6 +33,7 @@ def join_pieces(pieces: Iterable[bytes]) -> Iterator[bytes]:
     """Mend the seams between tokenised pieces: one space or one line feed parts any two tokens."""
     within_line = False
     for piece in pieces:
+        piece = _EMPTY_LINES.sub(b"\n", piece)
         if not within_line:
             piece = piece.lstrip(b"\n")
         elif piece[:1] not in b"\n":

@@ -32,8 +32,25 @@ _KINDS = {
 
 
 def split_words(text: bytes) -> bytes:
-    out = np.empty(len(text) + len(text) // LONGEST_WORD, np.uint8)
-    return out[: word_splitter.split_words(text, character_kinds(), LONGEST_WORD, out)].tobytes()
+    return _split(text, character_kinds(), LONGEST_WORD)
+
+
+def split_at_spaces(text: bytes) -> bytes:
+    """The `none` tokenizer. White space must be ASCII."""
+    return _split(text, _letters_and_spaces(), len(text) + 1)
+
+
+def _split(text: bytes, kinds: NDArray[np.uint8], longest: int) -> bytes:
+    out = np.empty(len(text) + len(text) // longest, np.uint8)
+    return out[: word_splitter.split_words(text, kinds, longest, out)].tobytes()
+
+
+@cache
+def _letters_and_spaces() -> NDArray[np.uint8]:
+    kinds = np.full(sys.maxunicode + 1, Kind.LETTER, np.uint8)
+    kinds[[code for code in range(128) if chr(code).isspace()]] = Kind.OTHER
+    kinds[ord("\n")] = Kind.LINE_END
+    return kinds
 
 
 @cache
