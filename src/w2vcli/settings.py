@@ -1,12 +1,18 @@
-"""What a model is trained with: the options that each method takes, their defaults and limits."""
+"""What a model is trained with. Each option's default is the last of these that has one:
 
-import math
+its declaration, the method's choices, the corpus's size and script, and the preset.
+"""
+
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias, get_args, get_type_hints
+from typing import Any, Literal, TypeAlias
 
 from w2vcli.errors import UsageError
+from w2vcli.files import StrPath
+from w2vcli.options import Given, declared, flag, option
 from w2vcli.resources import format_size
 
+Preset: TypeAlias = Literal["fast", "best", "classic"]
 Method: TypeAlias = Literal["skipgram", "cbow", "glove", "svd"]
 Loss: TypeAlias = Literal["negative", "hierarchical", "softmax"]
 Combine: TypeAlias = Literal["mean", "sum"]
@@ -16,164 +22,199 @@ Weighting: TypeAlias = Literal["raw", "log", "ppmi"]
 Distance: TypeAlias = Literal["flat", "linear", "harmonic"]
 
 MAX_DIM = 100_000
+PREDICTION_METHODS = ("skipgram", "cbow")
+
+# Headings in --help.
+_MODEL, WORDS, _PREDICTION, _COUNTING = "Model", "Vocabulary", "Skip-gram and CBOW", "GloVe and SVD"
+
+# The choices that an option has a use with.
+_PREDICTS = ("model", *PREDICTION_METHODS)
+_HAS_EPOCHS = (*_PREDICTS, "glove")
+_GLOVE, _SVD, _PPMI = ("model", "glove"), ("model", "svd"), ("weighting", "ppmi")
+_NEGATIVE, _NGRAMS = ("loss", "negative"), ("subwords", "char", "jamo")
 
 
-@dataclass(frozen=True)
+def _affordable(dim: int) -> int:
+    if dim > MAX_DIM:
+        raise UsageError(
+            f"--dim {dim} needs about {format_size(8000 * dim)} of memory for each "
+            f"thousand words; the limit is {MAX_DIM:,}"
+        )
+    return dim
+
+
+# fmt: off
+@dataclass(frozen=True, kw_only=True)
 class Settings:
-    """Made by `resolve`. An option that the method does not take keeps the inert value below."""
+    """Made by `resolve`."""
 
-    model: Method = "skipgram"
-    dim: int = 100
-    window: int = 5
-    min_count: int = 5
-    max_vocab: int | None = None
-    seed: int = 1
-    senses: int = 1
-    epochs: int = 1
-    lr: float = 0.0
-    matrix: Matrix = "input"
-    # Skip-gram and CBOW
-    loss: Loss = "negative"
-    neg: int = 0
-    noise_power: float = 0.0
-    sample: float = 0.0
-    combine: Combine = "mean"
-    subwords: Subwords = "none"
-    minn: int = 0
-    maxn: int = 0
-    buckets: int | None = None
-    # GloVe and SVD
-    distance: Distance = "flat"
-    # GloVe
-    x_max: float = 0.0
-    alpha: float = 0.0
-    # SVD
-    weighting: Weighting = "raw"
-    cap: float | None = None
-    stop_words: str | None = None
-    singular_power: float = 1.0
-    smoothing: float = 1.0
-    shift: float = 1.0
+    preset: Preset = option(
+        "fast", "A set of defaults; classic is gensim's skip-gram.", _MODEL)
+    model: Method = option("skipgram", "The method.", _MODEL)
+    dim: int = option(100, "Numbers in a vector.", _MODEL, range=(1, MAX_DIM), parse=_affordable)
+    window: int = option(5, "The most context words on each side.", _MODEL, range=(1, 1000))
+    epochs: int = option(
+        5, "Passes over the corpus. A small one gets more by default.", _MODEL,
+        range=(1, 1_000_000), only_with=_HAS_EPOCHS)
+    lr: float = option(
+        0.04, "The first learning rate.", _MODEL, range=(1e-30, 1e38), only_with=_HAS_EPOCHS)
+    matrix: Matrix = option(
+        "centered", "Which vectors to give; centered is the sum, less its mean; "
+        "trimmed is the input, less its mean and main directions.", _MODEL)
+    senses: int = option(1, "Split frequent words into up to N senses.", _MODEL, range=(1, 10))
+    seed: int = option(
+        1, "With --repeatable or one thread, the same seed gives the same bytes.", _MODEL,
+        range=(0, 2**64 - 1))
+
+    min_count: int = option(5, "Drop rarer words.", WORDS, range=(1, 2**63 - 1))
+    max_vocab: int | None = option(
+        None, "Keep the N most frequent words.", WORDS, range=(2, 2**31 - 1))
+
+    loss: Loss = option(
+        "negative", "Negative sampling, or hierarchical or full softmax.", _PREDICTION,
+        only_with=_PREDICTS)
+    neg: int = option(
+        5, "Noise words a prediction.", _PREDICTION, range=(1, 1000), only_with=_NEGATIVE)
+    noise_power: float = option(
+        0.75, "Noise words are drawn by count to this power.", _PREDICTION,
+        range=(-2, 2), only_with=_NEGATIVE)
+    sample: float = option(
+        3e-4, "Thin out words above this frequency; 0 keeps all. Higher on a small corpus.",
+        _PREDICTION, range=(0, 1), only_with=_PREDICTS)
+    combine: Combine = option(
+        "mean", "How CBOW joins the context words.", _PREDICTION, only_with=("model", "cbow"))
+    subwords: Subwords = option(
+        "none", "Build words from n-grams; jamo suits Korean.", _PREDICTION, only_with=_PREDICTS)
+    minn: int = option(
+        1, "The fewest characters in an n-gram; for letters, 3.", _PREDICTION,
+        range=(1, 32), only_with=_NGRAMS)
+    maxn: int = option(
+        4, "The most characters in an n-gram; for letters, 6.", _PREDICTION,
+        range=(1, 32), only_with=_NGRAMS)
+    buckets: int | None = option(
+        None, "Rows that n-grams share.", _PREDICTION, shown="three a word",
+        range=(1, 2**30), only_with=_NGRAMS)
+
+    distance: Distance = option(
+        "harmonic", "How a pair's weight falls with its distance.", _COUNTING,
+        only_with=("model", "glove", "svd"))
+    x_max: float = option(
+        10.0, "GloVe: counts from here up have full weight.", _COUNTING,
+        range=(1e-30, 1e38), only_with=_GLOVE)
+    alpha: float = option(
+        0.75, "GloVe: the power that weights lower counts.", _COUNTING,
+        range=(0, 4), only_with=_GLOVE)
+    weighting: Weighting = option("ppmi", "SVD: what the matrix holds.", _COUNTING, only_with=_SVD)
+    cap: float | None = option(
+        None, "SVD: the highest count.", _COUNTING, range=(1e-3, 1e38), only_with=_SVD)
+    stop_words: StrPath | None = option(
+        None, "SVD: words to leave out as contexts, one a line.", _COUNTING,
+        metavar="FILE", only_with=_SVD)
+    singular_power: float = option(
+        0.25, "SVD: the power of the singular values.", _COUNTING, range=(0, 1), only_with=_SVD)
+    smoothing: float = option(
+        0.75, "PPMI: the power of the context counts.", _COUNTING, range=(0, 1), only_with=_PPMI)
+    shift: float = option(
+        1.0, "PPMI: subtract the logarithm of this.", _COUNTING, range=(1e-3, 1e6), only_with=_PPMI)
+    # fmt: on
 
     def in_use(self) -> dict[str, Any]:
         """The options that the method takes, as a model stores them."""
         return {name: getattr(self, name) for name in options_of(vars(self))}
 
 
-_EVERY_METHOD = ("model", "dim", "window", "min_count", "max_vocab", "seed", "senses")
-_PREDICTION = {"loss": "negative", "subwords": "none", "epochs": 5, "sample": 3e-4}
-_SUBWORDS = {"minn": 1, "maxn": 4, "buckets": None, "lr": 0.06, "sample": 1e-4, "matrix": "trimmed"}
-_GLOVE = {"epochs": 8, "lr": 0.4, "x_max": 10.0, "alpha": 0.75}
-_SVD = {"distance": "linear", "cap": None, "stop_words": None, "singular_power": 0.25}
+_SUBWORDS = {"lr": 0.06, "sample": 1e-4, "matrix": "trimmed"}
 
-# A choice brings further options with it, and may change the defaults of earlier ones.
-_DEFAULTS: dict[tuple[str, str], dict[str, Any]] = {
-    ("model", "skipgram"): _PREDICTION | {"lr": 0.04, "matrix": "centered"},
-    ("model", "cbow"): _PREDICTION | {"matrix": "centered", "combine": "mean"},
-    ("model", "glove"): _GLOVE | {"window": 30, "distance": "harmonic", "matrix": "sum"},
-    ("model", "svd"): _SVD | {"weighting": "ppmi", "matrix": "input"},
+# The defaults that a choice changes. Later lines win.
+_BY_CHOICE: dict[tuple[str, str], dict[str, Any]] = {
+    ("model", "glove"): {"window": 30, "epochs": 8, "lr": 0.4, "matrix": "sum"},
+    ("model", "svd"): {"distance": "linear", "matrix": "input"},
     ("subwords", "char"): _SUBWORDS,
     ("subwords", "jamo"): _SUBWORDS,
-    ("weighting", "ppmi"): {"smoothing": 0.75, "shift": 1.0},
-    ("loss", "negative"): {"neg": 5, "noise_power": 0.75},
-    ("loss", "hierarchical"): {"lr": 0.025, "matrix": "input"},
+    ("loss", "hierarchical"): {"neg": 0, "lr": 0.025, "matrix": "input"},
+    ("loss", "softmax"): {"neg": 0},
     ("combine", "mean"): {"lr": 0.075},
     ("combine", "sum"): {"lr": 0.025},
 }
 
-_RANGES: dict[str, tuple[float, float]] = {
-    "dim": (1, MAX_DIM),
-    "window": (1, 1000),
-    "min_count": (1, 2**63 - 1),
-    "max_vocab": (2, 2**31 - 1),
-    "seed": (0, 2**64 - 1),
-    "senses": (1, 10),
-    "epochs": (1, 1_000_000),
-    "lr": (1e-30, 1e38),
-    "neg": (1, 1000),
-    "noise_power": (-2, 2),
-    "sample": (0, 1),
-    "minn": (1, 32),
-    "maxn": (1, 32),
-    "buckets": (1, 2**30),
-    "x_max": (1e-30, 1e38),
-    "alpha": (0, 4),
-    "cap": (1e-3, 1e38),
-    "singular_power": (0, 1),
-    "smoothing": (0, 1),
-    "shift": (1e-3, 1e6),
+
+def _best(tokens: int, alphabetic: bool) -> dict[str, Any]:
+    return {"subwords": "char" if alphabetic else "jamo"}
+
+
+def _classic(tokens: int, alphabetic: bool) -> dict[str, Any]:
+    gensim = {"model": "skipgram", "window": 5, "epochs": 5, "lr": 0.025, "sample": 1e-3}
+    return gensim | {"neg": 5, "noise_power": 0.75, "matrix": "input"}
+
+
+# A preset's value for an option that the chosen method cannot use is passed over.
+_PRESETS: dict[Preset, Callable[[int, bool], dict[str, Any]]] = {
+    "fast": lambda tokens, alphabetic: {},
+    "best": _best,
+    "classic": _classic,
 }
 
 
-def resolve(
-    given: dict[str, Any], tokens: int | None = None, *, alphabetic: bool = False
-) -> Settings:
-    """Check the options that were given, and fill in the rest to suit a corpus of `tokens`.
-
-    None means not given.
-    """
-    given = {name: _checked(name, value) for name, value in given.items() if value is not None}
-    defaults = options_of(given)
-    if tokens and "sample" in defaults:
-        # A small corpus can spare no tokens, and needs more passes for as many updates.
-        defaults["sample"] = min(max(defaults["sample"], float(f"{200 / tokens:.0e}")), 1.0)
-        defaults["epochs"] = max(defaults["epochs"], min(round((2e9 / tokens) ** 0.5), 25))
-    if alphabetic and given.get("subwords") == "char" and not given.keys() & {"minn", "maxn"}:
-        defaults |= {"minn": 3, "maxn": 6}  # One syllable has a meaning, and one letter has none.
-    if given.get("combine") == "sum" and "combine" in defaults:
-        # A sum moves once for each of its words, so a wide window would overshoot.
-        defaults["lr"] *= min(Settings.window / given.get("window", Settings.window), 1)
-    chosen = defaults | given
-    for name in given.keys() - defaults.keys():
-        kinds = [kind for kind in ("model", "loss", "subwords", "weighting") if kind in defaults]
-        method = " ".join(f"{flag(kind)} {chosen[kind]}" for kind in kinds)
-        raise UsageError(f"{flag(name)} has no use with {method}; leave it out")
-    settings = Settings(**chosen)
+def resolve(given: Given, tokens: int = 10**9, *, alphabetic: bool = False) -> Settings:
+    """Fill in the settings that were not given, to suit a corpus of this size and script."""
+    preset = _PRESETS[given.get("preset", Settings.preset)](tokens, alphabetic)
+    asked = preset | given
+    usable = options_of(asked)
+    chosen = {name: asked.get(name, getattr(Settings, name)) for name in usable}
+    _refuse_unusable(given, chosen)
+    defaults: dict[str, Any] = {}
+    for (name, choice), changed in _BY_CHOICE.items():
+        if chosen.get(name) == choice:
+            defaults |= changed
+    defaults |= _suited_to_corpus(chosen | defaults, asked, tokens, alphabetic)
+    settings = Settings(**defaults | {name: asked[name] for name in usable if name in asked})
     if settings.minn > settings.maxn:
         raise UsageError(f"--minn {settings.minn} is above --maxn {settings.maxn}")
     return settings
 
 
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
+def options_of(choices: dict[str, Any]) -> list[str]:
+    """The options that have a use with these choices."""
+    usable: list[str] = []
+    for name, declaration in declared(Settings).items():
+        if declaration.only_with:
+            other, *wanted = declaration.only_with
+            if other not in usable or choices.get(other, getattr(Settings, other)) not in wanted:
+                continue
+        usable.append(name)
+    return usable
 
 
-def default_text(name: str) -> str:
-    """An option's default for help: the usual one, then each that a choice brings instead."""
-    usual = options_of({}).get(name)
-    found = {choice: got[name] for (_, choice), got in _DEFAULTS.items() if got.get(name)}
-    usual = usual or next(iter(found.values()), "")
-    return "; ".join([str(usual), *(f"{k} {v}" for k, v in found.items() if v != usual)])
+def default_texts() -> dict[str, str]:
+    """For help: the usual default, then each that a choice brings instead."""
+    texts: dict[str, str] = {}
+    for (_, choice), changed in _BY_CHOICE.items():
+        for name in filter(changed.get, changed):
+            texts[name] = f"{texts.get(name, getattr(Settings, name))}; {choice} {changed[name]}"
+    return texts
 
 
-def options_of(given: dict[str, Any]) -> dict[str, Any]:
-    """The options that the choices in `given` bring, with their defaults."""
-    defaults = {name: getattr(Settings, name) for name in _EVERY_METHOD}
-    for (name, choice), brought in _DEFAULTS.items():
-        if name in defaults and given.get(name, defaults[name]) == choice:
-            defaults |= brought
-    return defaults
+def _suited_to_corpus(
+    usual: dict[str, Any], asked: Given, tokens: int, alphabetic: bool
+) -> dict[str, Any]:
+    suited: dict[str, Any] = {}
+    if usual["model"] in PREDICTION_METHODS:
+        # A small corpus can spare no tokens, and needs more passes for as many updates.
+        suited["sample"] = min(max(usual["sample"], float(f"{200 / tokens:.0e}")), 1.0)
+        suited["epochs"] = max(usual["epochs"], min(round((2e9 / tokens) ** 0.5), 25))
+    if alphabetic and usual.get("subwords") == "char" and not asked.keys() & {"minn", "maxn"}:
+        suited |= {"minn": 3, "maxn": 6}  # One syllable has a meaning, and one letter has none.
+    if usual.get("combine") == "sum":
+        # A sum moves once for each of its words, so a wide window would overshoot.
+        suited["lr"] = usual["lr"] * min(Settings.window / usual["window"], 1)
+    return suited
 
 
-def _checked(name: str, value: Any) -> Any:
-    kind = _TYPES.get(name)
-    if kind is None:
-        raise UsageError(f"there is no option {name!r}")
-    if name == "dim" and MAX_DIM < value < math.inf:
-        raise UsageError(
-            f"--dim {value} needs about {format_size(int(8000 * value))} of memory for each "
-            f"thousand words; the limit is {MAX_DIM:,}"
-        )
-    if name in _RANGES:
-        low, high = _RANGES[name]
-        whole = int in (kind, *get_args(kind))
-        if not low <= value <= high or (whole and value != math.floor(value)):
-            number = "a whole number" if whole else "a number"
-            raise UsageError(f"{flag(name)} is {value}; it must be {number} from {low} to {high}")
-        return int(value) if whole else float(value)
-    if isinstance(getattr(Settings, name), str) and value not in get_args(kind):
-        raise UsageError(f"{flag(name)} is {value!r}; choose from {', '.join(get_args(kind))}")
-    return value
-
-
-_TYPES = get_type_hints(Settings)
+def _refuse_unusable(given: Given, chosen: dict[str, Any]) -> None:
+    unusable = [flag(name) for name in given if name not in chosen]
+    if chosen["preset"] != Settings.preset and chosen["model"] not in PREDICTION_METHODS:
+        unusable.append(f"--preset {chosen['preset']}")
+    if unusable:
+        kinds = [kind for kind in ("model", "loss", "subwords", "weighting") if kind in chosen]
+        method = " ".join(f"{flag(kind)} {chosen[kind]}" for kind in kinds)
+        raise UsageError(f"{unusable[0]} has no use with {method}; leave it out")

@@ -1,7 +1,5 @@
 """Training through the command and the Python API."""
 
-import dataclasses
-import inspect
 import json
 import subprocess
 import sys
@@ -12,11 +10,7 @@ import zstandard
 from synthetic_korean import TOPICS, sentences
 
 import w2vcli
-from w2vcli.cli import train as train_command
-from w2vcli.corpus.options import ReadOptions
-from w2vcli.settings import Settings, resolve
-from w2vcli.train.api import Options
-from w2vcli.train.job import Job
+from w2vcli.settings import resolve
 
 LINES = sentences(3000)
 TEXT = "\n".join(LINES) + "\n"
@@ -108,17 +102,13 @@ def test_the_api_takes_paths_sizes_and_numpy_numbers(corpus, tmp_path):
     assert w2vcli.load(tmp_path / "m.w2v").settings["stop_words"] == str(tmp_path / "stop")
 
 
-def test_the_command_and_the_api_have_the_same_options():
-    fields = {f.name for kind in (Settings, Job, ReadOptions) for f in dataclasses.fields(kind)}
-    parameters = set(inspect.signature(train_command.command).parameters)
-    assert set(Options.__annotations__) == parameters - {
-        "corpus",
-        "output",
-        "format",
-        "quiet",
-        "distributed",
-    }
-    assert fields <= set(Options.__annotations__)
+def test_a_preset_is_a_layer_under_the_given_options():
+    classic = resolve({"preset": "classic", "window": 8}, 30_000)
+    assert (classic.epochs, classic.lr, classic.sample, classic.window) == (5, 0.025, 1e-3, 8)
+    assert resolve({"preset": "classic", "loss": "hierarchical"}).neg == 0
+    assert resolve({"preset": "fast"}) == resolve({})
+    with pytest.raises(w2vcli.UsageError, match="--preset best has no use with --model glove"):
+        resolve({"preset": "best", "model": "glove"})
 
 
 def test_help_loads_neither_numpy_nor_a_kernel():

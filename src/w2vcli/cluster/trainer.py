@@ -16,9 +16,10 @@ from w2vcli.corpus.scan import Scan
 from w2vcli.corpus.sources import is_regular, list_files
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.files import StrPath, input_name
+from w2vcli.options import flag
 from w2vcli.progress import Progress, silent
 from w2vcli.resources import usable_cpus
-from w2vcli.settings import Settings, flag
+from w2vcli.settings import Settings
 from w2vcli.train.epochs import Run
 from w2vcli.train.trainer import Trainer
 from w2vcli.vocab import Vocab

@@ -1,36 +1,53 @@
 """How a corpus is read."""
 
 import codecs
-from dataclasses import dataclass, field
+import math
+import os
+from dataclasses import dataclass
 from pathlib import Path
 
 from w2vcli.errors import UsageError
-from w2vcli.files import check_encoding
-from w2vcli.resources import MAX_THREADS, usable_cpus, usable_memory
+from w2vcli.files import StrPath, check_encoding
+from w2vcli.options import option
+from w2vcli.resources import MAX_THREADS, parse_size, usable_cpus, usable_memory
+
+READING = "Reading the corpus"
 
 
-@dataclass(frozen=True)
+def _size(size: int | str) -> int:
+    return parse_size(size) if isinstance(size, str) else size
+
+
+def _writable_folder(path: str) -> Path:
+    if not (Path(path).is_dir() and os.access(path, os.W_OK)):
+        raise UsageError(f"--tmp-dir {path} is not a folder that can be written to")
+    return Path(path)
+
+
+# fmt: off
+@dataclass(frozen=True, kw_only=True)
 class ReadOptions:
-    encoding: str = "utf-8"
-    lowercase: bool = False
-    skip_invalid: bool = False
-    """Drop and count undecodable and oversized tokens, instead of stopping at the first."""
-    memory: int | None = None
-    """Bytes for counting tables and encoded text; what does not fit goes to `tmp_dir`."""
-    tmp_dir: Path | None = None
-    threads: int = field(default_factory=usable_cpus)
+    encoding: str = option(
+        "utf-8", "The text's encoding, such as cp949.", READING, metavar="NAME")
+    lowercase: bool = option(False, "Fold text to lower case.", READING)
+    skip_invalid: bool = option(
+        False, "Drop and count tokens with broken bytes, instead of stopping.", READING)
+    memory: int | str | None = option(
+        None, "Memory for counts and encoded text, such as 2G; the rest goes to disk.", READING,
+        metavar="SIZE", shown="a quarter of the machine's", parse=_size, range=(0, math.inf))
+    tmp_dir: StrPath | None = option(
+        None, "Where what exceeds --memory goes.", READING, metavar="DIR", parse=_writable_folder)
+    threads: int = option(0, "Worker threads.", shown="the usable CPUs", range=(1, MAX_THREADS))
+    # fmt: on
 
     def __post_init__(self) -> None:
         check_encoding(self.encoding)
-        if not 1 <= self.threads <= MAX_THREADS:
-            raise UsageError(f"--threads must be from 1 to {MAX_THREADS}, not {self.threads}")
-        if self.memory is not None and self.memory < 0:
-            raise UsageError(f"--memory cannot be negative, and is {self.memory}")
+        object.__setattr__(self, "threads", self.threads or usable_cpus())
 
     @property
     def budget(self) -> int:
-        """`memory`, or a default that leaves most of the machine to the model."""
-        return usable_memory() // 4 if self.memory is None else self.memory
+        """Bytes for `w2vcli.budget` to divide. The default leaves most to the model."""
+        return usable_memory() // 4 if self.memory is None else _size(self.memory)
 
     @property
     def is_utf8(self) -> bool:

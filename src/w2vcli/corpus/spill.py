@@ -6,13 +6,13 @@ import threading
 import weakref
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, BinaryIO, Protocol, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.errors import W2VError
+from w2vcli.files import StrPath
 
 Stored: TypeAlias = Callable[[], tuple[NDArray[Any], ...]]
 """Gives back the arrays, which the caller must not change."""
@@ -34,7 +34,7 @@ class SpillStore:
     It lasts until `close`, or else as long as anything that is kept in it.
     """
 
-    def __init__(self, budget: int, tmp_dir: Path | None) -> None:
+    def __init__(self, budget: int, tmp_dir: StrPath | None) -> None:
         self._room = budget
         self._tmp_dir = tmp_dir
         self._file: BinaryIO | None = None

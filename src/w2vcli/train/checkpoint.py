@@ -18,7 +18,7 @@ from w2vcli.errors import W2VError
 from w2vcli.files import StrPath
 from w2vcli.model import Model, Weights
 from w2vcli.model.projection import choose_matrix
-from w2vcli.settings import flag
+from w2vcli.options import flag
 from w2vcli.train.loop import Position
 from w2vcli.vocab import Vocab
 

@@ -7,26 +7,17 @@ from w2vcli.corpus.sources import list_files
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.files import StrPath, check_outputs, is_standard_stream, is_stream
 from w2vcli.model.projection import check_matrix
-from w2vcli.settings import Settings, flag
+from w2vcli.options import flag
+from w2vcli.settings import Settings
+from w2vcli.train import options
 from w2vcli.train.checkpoint import is_unfinished
-
-DEFAULT_CHECKPOINT_SECONDS = 600
 
 _OF_ONE_NETWORK = ("init", "validate", "checkpoint")
 _UNUSABLE = {"glove": ("init", "validate"), "svd": (*_OF_ONE_NETWORK, "log")}
 
 
 @dataclass(frozen=True)
-class Job:
-    vocab: StrPath | None = None
-    init: StrPath | None = None
-    validate: StrPath | None = None
-    log: StrPath | None = None
-    checkpoint: StrPath | None = None
-    checkpoint_every: float | None = None
-    resume: bool = False
-    force: bool = False
-
+class Job(options.Job):
     def check(self, settings: Settings, sources: Sequence[StrPath]) -> None:
         """Refuse options that contradict each other."""
         check_matrix(settings.in_use(), settings.matrix)
@@ -65,12 +56,9 @@ class Job:
                 raise UsageError(f"{flag(name)} has no use with {cause}; leave it out")
 
     def _check_checkpoint(self) -> None:
-        every = self.checkpoint_every
         if not self.checkpoint:
-            if self.resume or every is not None:
+            if self.resume or self.checkpoint_every != Job.checkpoint_every:
                 option = "--resume" if self.resume else "--checkpoint-every"
                 raise UsageError(f"{option} needs --checkpoint FILE")
         elif is_stream(self.checkpoint):
             raise UsageError("--checkpoint is written many times, so it must be a file")
-        elif every is not None and not every >= 0:
-            raise UsageError(f"--checkpoint-every is {every}; it must be 0 or more seconds")

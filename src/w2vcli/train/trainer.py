@@ -2,9 +2,9 @@
 
 import hashlib
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack, closing
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -20,15 +20,15 @@ from w2vcli.files import StrPath, check_outputs
 from w2vcli.methods.prediction import PredictionLearner
 from w2vcli.model import Model, Weights
 from w2vcli.model.projection import choose_matrix
+from w2vcli.options import build, flag, given_for
 from w2vcli.parallel import row_blocks
 from w2vcli.progress import Progress
-from w2vcli.resources import parse_size
-from w2vcli.settings import Settings, flag, resolve
+from w2vcli.settings import Settings, resolve
 from w2vcli.text.scripts import is_alphabetic
 from w2vcli.train import warm_start
 from w2vcli.train.checkpoint import Checkpoint, check_resumable, chunks_of
 from w2vcli.train.epochs import Run
-from w2vcli.train.job import DEFAULT_CHECKPOINT_SECONDS, Job
+from w2vcli.train.job import Job
 from w2vcli.train.loss_log import loss_log
 from w2vcli.train.outputs import Outputs
 from w2vcli.vocab import Vocab
@@ -52,14 +52,12 @@ class Trainer:
         """Checks the options, and reads no corpus yet. None means not given."""
         given = {name: value for name, value in options.items() if value is not None}
         self.sources, self.progress = sources, progress
-        self.job = job = Job(**_take(given, Job))
+        self.job = job = build(Job, given)
         self.start = warm_start.load_start(job.init) if job.init else None
         if self.start:
             given = warm_start.inherit(self.start, given)
-        if isinstance(given.get("memory"), str):
-            given["memory"] = parse_size(given["memory"])
-        self.reading = ReadOptions(**_take(given, ReadOptions))
-        self.given = given
+        self.reading = build(ReadOptions, given)
+        self.given = given = given_for(Settings, given)
         self.settings = resolve(given)
         job.check(self.settings, sources)
         for name in given.keys() & {"min_count", "max_vocab"} if job.vocab else ():
@@ -180,7 +178,6 @@ class Trainer:
             inputs["--init model"] = _digest(self.start.vectors)
         if self.job.vocab:
             inputs["--vocab file"] = _digest(np.asarray(corpus.vocab.counts)[:, None])
-        seconds = DEFAULT_CHECKPOINT_SECONDS if seconds is None else seconds
         return Checkpoint(path, seconds, corpus.vocab, stored, inputs, self._chunks)
 
     def _stored(self, settings: Settings, weights: Weights | None = None) -> dict[str, Any]:
@@ -200,12 +197,6 @@ def _clear_untrained(corpus: EncodedCorpus, weights: Weights, has_tree: bool) ->
         trained = np.zeros(len(weights.ngrams.rows), bool)
         trained[buckets[np.repeat(seen, np.diff(offsets))]] = True
         weights.ngrams.rows[~trained] = 0
-
-
-def _take(given: dict[str, Any], kind: Callable[..., Any]) -> dict[str, Any]:
-    """Remove the options that are fields of the dataclass `kind`."""
-    names = [field.name for field in fields(kind)]  # type: ignore[arg-type]
-    return {name: given.pop(name) for name in names if name in given}
 
 
 def _digest(matrix: Any) -> str:

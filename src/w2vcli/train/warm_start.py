@@ -10,8 +10,9 @@ from w2vcli import formats
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.files import StrPath
 from w2vcli.model import Model, Weights
+from w2vcli.options import flag
 from w2vcli.parallel import row_blocks
-from w2vcli.settings import Settings, flag, options_of, resolve
+from w2vcli.settings import Settings, options_of, resolve
 from w2vcli.train.checkpoint import run_settings
 from w2vcli.vocab import Vocab
 
@@ -62,7 +63,7 @@ def pace(start: Model, settings: Settings, given: dict[str, Any], tokens: int) -
     """
     assert start.vocab.counts is not None
     total = tokens + int(start.vocab.counts.sum())
-    epochs = resolve(given | {"epochs": None}, total).epochs
+    epochs = resolve({k: v for k, v in given.items() if k != "epochs"}, total).epochs
     share = max(tokens / total, _LEAST_FULL_RATE_EPOCHS / epochs)
     rate = settings.lr if "lr" in given else float(f"{settings.lr * share:.2g}")
     return replace(settings, epochs=settings.epochs if "epochs" in given else epochs, lr=rate)
