@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.train.api import train
 
-__all__ = ["Model", "UsageError", "W2VError", "load", "save", "train"]
+__all__ = ["Model", "UsageError", "W2VError", "compare", "load", "save", "train"]
 
 if TYPE_CHECKING:
     from w2vcli.formats import load, save
     from w2vcli.model import Model
+    from w2vcli.query.comparison import compare
 else:
-    _HOMES = {"Model": "model", "load": "formats", "save": "formats"}
+    _HOMES = {"Model": "model", "compare": "query.comparison", "load": "formats", "save": "formats"}
 
     def __getattr__(name: str) -> object:
         """Import on first use, so that the command starts without NumPy."""

@@ -16,7 +16,7 @@ from w2vcli.cli import console
 from w2vcli.errors import UsageError, W2VError
 
 # Each names a module here that has a function `command`.
-COMMANDS = ["tokenize", "vocab", "train", "query", "eval", "export", "plot", "explain"]
+COMMANDS = ["tokenize", "vocab", "train", "query", "eval", "compare", "export", "plot", "explain"]
 
 
 def main() -> None:
