@@ -1,8 +1,9 @@
 """Opening inputs and outputs. The name `-` means stdin or stdout."""
 
 from w2vcli.files.names import StrPath, check_encoding, input_name, is_standard_stream
-from w2vcli.files.reading import open_input
-from w2vcli.files.writing import check_outputs, is_stream, open_output, plain_suffix
+from w2vcli.files.outputs import check_outputs, reserve_outputs
+from w2vcli.files.reading import open_input, read_lines
+from w2vcli.files.writing import is_stream, open_output, plain_suffix
 
 __all__ = [
     "StrPath",
@@ -14,4 +15,6 @@ __all__ = [
     "open_input",
     "open_output",
     "plain_suffix",
+    "read_lines",
+    "reserve_outputs",
 ]

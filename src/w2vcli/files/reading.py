@@ -15,8 +15,9 @@ from typing import Any, NamedTuple
 import zstandard
 
 from w2vcli.errors import W2VError
-from w2vcli.files.names import StrPath, input_name, is_standard_stream
+from w2vcli.files.names import StrPath, check_encoding, input_name, is_standard_stream
 
+MAX_LINE_CHARACTERS = 1 << 28
 _BUFFER_BYTES = 1 << 16
 _MAGIC_BYTES = 10
 
@@ -69,24 +70,61 @@ def open_input(path: StrPath) -> Iterator[io.BufferedReader]:
         yield io.BufferedReader(_PieceStream(pieces), _BUFFER_BYTES)
 
 
+def read_lines(path: StrPath, encoding: str = "utf-8") -> Iterator[str]:
+    """The lines of a text file, each with its own line end: LF, CRLF or CR."""
+    check_encoding(encoding)
+    number = 0
+    with open_input(path) as file:
+        # Escaping bad bytes puts off the error until the line that holds them is known.
+        text = io.TextIOWrapper(file, encoding, errors="surrogateescape", newline="")
+        try:
+            while line := text.readline(MAX_LINE_CHARACTERS):
+                if len(line) == MAX_LINE_CHARACTERS:
+                    raise W2VError(
+                        f"{input_name(path)}, line {number + 1}: "
+                        f"a line may hold at most {MAX_LINE_CHARACTERS:,} characters"
+                    )
+                if 0 in line.encode():  # NUL betrays UTF-16 or binary data.
+                    raise UnicodeError
+                number += 1
+                yield line
+        except UnicodeError as error:
+            raise W2VError(
+                f"{input_name(path)}, line {number + 1}: not valid {encoding}; "
+                "name the file's encoding with --encoding, such as cp949 or utf-16"
+            ) from error
+
+
 def _decompress(pieces: Iterator[bytes], codec: _Codec, name: str) -> Iterator[bytes]:
     """Go frame by frame: the libraries' file objects end silently at a cut or damaged frame."""
     frame = None
     try:
         for piece in pieces:
-            # Archivers may pad the space after a frame with zeros.
-            while piece := piece if frame else piece.lstrip(b"\0"):
+            # Archivers may pad the space after a frame with zeros, and `echo` adds a line end.
+            while piece := piece if frame else piece.lstrip(b"\0\r\n"):
                 frame = frame or codec.start_frame()
                 yield frame.decompress(piece)
                 if not frame.eof:
                     break
                 piece, frame = frame.unused_data, None
     except (zstandard.ZstdError, zlib.error, lzma.LZMAError, OSError) as error:
+        raise_if_out_of_memory(error)
+        if "Dictionary" in str(error):
+            raise W2VError(
+                f"{name}: this zstd file needs the dictionary that it was made with; "
+                "decompress it with zstd -d -D DICTIONARY"
+            ) from error
         raise W2VError(
             f"{name}: damaged {codec.name} data ({error}); copy or compress the file again"
         ) from error
     if frame:
         raise W2VError(f"{name}: {codec.name} data is cut short; copy or compress the file again")
+
+
+def raise_if_out_of_memory(error: Exception) -> None:
+    """zstandard has one exception for all that can go wrong."""
+    if "not enough memory" in str(error):
+        raise MemoryError from error
 
 
 class _PieceStream(io.RawIOBase):
