@@ -2,9 +2,12 @@
 
 import numpy as np
 
-from w2vcli.model import Model, Weights
-from w2vcli.model.projection import choose_matrix
+from w2vcli.model import Model, Objective, Weights
+from w2vcli.model.finishing import finish
+from w2vcli.model.provenance import Provenance
 from w2vcli.model.subwords import NgramScheme, NgramTable
+from w2vcli.model.weights import noise_by_count
+from w2vcli.text.pipeline import Pipeline
 from w2vcli.vocab import Vocab
 
 WORDS = ["학교", "학교가", "선생님", "the", "naïve", "이/JKS", "ㅋㅋ", "</s>", "😀"]
@@ -25,10 +28,13 @@ def full_model(subwords="none", matrix="input", **settings):
     vocab = Vocab(WORDS, np.arange(len(WORDS), 0, -1) * 10)
     scheme = NgramScheme(subwords, 1, 4, buckets)
     ngrams = None if subwords == "none" else NgramTable(scheme, rows(buckets))
-    weights = Weights(rows(len(vocab)), rows(len(vocab)), ngrams)
     usual = {"model": "skipgram", "loss": "negative", "window": 5, "neg": 5, "epochs": 5}
     settings = usual | {"subwords": subwords, "matrix": matrix} | settings
-    return Model(vocab, choose_matrix(vocab, weights, settings, matrix), weights, settings)
+    objective = Objective.of(settings["model"], settings["loss"])
+    noise = noise_by_count(vocab.counts, 0.75) if objective.loss == "negative" else None
+    weights = Weights(rows(len(vocab)), rows(len(vocab)), ngrams, objective=objective, noise=noise)
+    pipeline = Pipeline(lowercase=settings.get("lowercase", False))
+    return finish(vocab, weights, matrix, pipeline=pipeline, provenance=Provenance(settings))
 
 
 def assert_same_vectors(found, expected):

@@ -1,7 +1,7 @@
 """Scanning and printing the rows of vector files.
 
-Keys are packed as in packed_words.pyx. A scanner stops at the first row that it cannot take, and says
-where; putting the fault into words is left to the caller.
+Keys are packed as in packed_words.pyx. A scanner stops at the first row that it cannot take, and
+says where; putting the fault into words is left to the caller.
 """
 
 from libc.math cimport fabsf, isfinite

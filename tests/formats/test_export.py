@@ -82,7 +82,7 @@ def test_each_matrix(exported):
     for matrix, vectors in expected.items():
         found = exported(model, "out.w2v", matrix=matrix, limit=3)
         np.testing.assert_allclose(found.vectors, vectors[:3], atol=1e-6)
-        assert found.settings["matrix"] == matrix
+        assert found.projection.matrix == matrix
 
 
 def test_hierarchical_softmax_has_no_output_vectors_and_loses_its_tree_when_trimmed(exported):

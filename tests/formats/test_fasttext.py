@@ -117,7 +117,6 @@ def test_a_round_trip_keeps_every_direction(tmp_path, options):
         (full_model("jamo"), "no jamo n-grams"),
         (full_model("char", "output"), "--matrix output"),
         (full_model(model="glove"), "only full skip-gram and CBOW"),
-        (full_model(senses=2), "no word senses"),
         (plain_model(), "plain vectors"),
     ],
 )

@@ -1,6 +1,7 @@
 """The `.w2v` file."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -21,9 +22,8 @@ VERSION_1 = Path(__file__).parents[1] / "data" / "version-1.w2v"
 def test_all_of_a_model_comes_back(tmp_path, name, subwords, matrix):
     model = full_model(subwords, matrix, lowercase=True, lr=0.05)
     model.vocab.counts[0] = 5_000_000_000
-    model.weights.extra["biases"] = np.arange(4 * len(model), dtype=np.float32).reshape(-1, 4)[
-        :, :2
-    ]
+    biases = np.arange(4 * len(model), dtype=np.float32).reshape(-1, 4)[:, :2]
+    model = replace(model, weights=replace(model.weights, biases=biases))
     save(model, tmp_path / name)
     loaded = load(tmp_path / name)
     assert_same_vectors(loaded, model)
@@ -31,7 +31,7 @@ def test_all_of_a_model_comes_back(tmp_path, name, subwords, matrix):
     np.testing.assert_array_equal(loaded.vocab.counts, model.vocab.counts)
     np.testing.assert_array_equal(loaded.weights.input, model.weights.input)
     np.testing.assert_array_equal(loaded.weights.output, model.weights.output)
-    np.testing.assert_equal(loaded.weights.extra, model.weights.extra)
+    np.testing.assert_equal(loaded.weights.arrays(), model.weights.arrays())
     np.testing.assert_array_equal(loaded.compose(["학교를"]), model.compose(["학교를"]))
 
 
@@ -39,13 +39,13 @@ def test_the_safetensors_library_reads_it(tmp_path):
     model, path = full_model("char"), tmp_path / "m.w2v"
     save(model, path)
     tensors = load_file(path)
-    assert {*tensors} == {"words", "word_offsets", "counts", "vectors", "input", "output", "ngrams"}
+    assert {*tensors} >= {"words", "word_offsets", "counts", "vectors", "input", "output", "ngrams"}
     np.testing.assert_array_equal(tensors["vectors"], model.vectors)
     np.testing.assert_array_equal(tensors["ngrams"], model.weights.ngrams.rows)
     words = np.split(tensors["words"], tensors["word_offsets"][1:-1])
     assert [word.tobytes().decode() for word in words] == WORDS
     metadata = safe_open(path, "numpy").metadata()
-    assert (metadata["format"], metadata["version"]) == ("w2v", "1")
+    assert (metadata["format"], metadata["version"]) == ("w2v", "2")
     assert json.loads(metadata["settings"]) == model.settings
 
 
@@ -87,15 +87,15 @@ def test_a_file_cut_anywhere_is_refused(tmp_path):
 @pytest.mark.parametrize(
     ("tensors", "metadata", "message"),
     [
-        ({}, {"version": "2"}, "version 2.*upgrade"),
+        ({}, {"version": "3"}, "version 3.*upgrade"),
         ({}, {"format": "pt"}, "not a w2v model"),
         ({}, {"settings": "[1]"}, "bad or missing entry"),
-        ({}, {"ngrams": '{"kind":"bpe","minn":1,"maxn":4,"buckets":101}'}, "n-gram scheme"),
+        ({}, {"ngrams": '{"kind":"bpe","minn":1,"maxn":4,"buckets":101}'}, "ngrams.kind"),
         ({"word_offsets": np.arange(10)[::-1].copy()}, {}, "out of order"),
         ({"word_offsets": np.arange(10) * 1000}, {}, "expected words"),
         ({"ngrams": np.zeros((100, 5), np.float32)}, {}, "expected ngrams"),
         ({"vectors": np.zeros((9, 5))}, {}, "expected vectors as float32"),
-        ({"extra.center": np.zeros(4, np.float32)}, {}, "expected extra.center"),
+        ({"extra.center": np.zeros(4, np.float32)}, {}, "expected projection.offset"),
     ],
 )
 def test_parts_that_do_not_fit_are_refused(tmp_path, tensors, metadata, message):

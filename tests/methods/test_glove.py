@@ -123,7 +123,7 @@ def test_the_weights_hold_all_that_resuming_needs():
     tasks = [Task(chunk, 0, 0, 0) for chunk in range(len(first.work))]
 
     def arrays(learner):
-        return [learner.weights.input, learner.weights.output, *learner.weights.extra.values()]
+        return list(learner.weights.arrays().values())
 
     list(map(first.learn, tasks))
     for saved, restored in zip(arrays(first), arrays(second), strict=True):
@@ -157,7 +157,7 @@ def test_the_command_logs_a_falling_loss(w2v, topics, tmp_path):
     losses = [json.loads(line)["loss"] for line in (tmp_path / "log").read_text().splitlines()]
     assert len(losses) == 6
     assert losses[-1] < losses[0] / 4
-    assert w2vcli.load(tmp_path / "v.w2v").weights.extra["biases"].shape == (60, 2)
+    assert w2vcli.load(tmp_path / "v.w2v").weights.biases.shape == (60, 2)
 
 
 @pytest.mark.parametrize("lr", [10, 1e30])

@@ -11,7 +11,7 @@ from w2vcli.files import open_input
 from w2vcli.formats import load, save
 from w2vcli.model import Model
 from w2vcli.model.search.ranking import unit
-from w2vcli.model.senses import plain_words, senses_of
+from w2vcli.model.senses import count_plain_words, infer_senses
 from w2vcli.query.directions import Splitter
 from w2vcli.query.senses import SenseChooser, neighbours_of, trained_senses
 from w2vcli.vocab import Vocab
@@ -133,9 +133,9 @@ def test_pairs_in_context_are_scored_by_sense(w2v, model, tmp_path):
 
 def test_a_name_alone_makes_no_sense():
     vocab, vectors = Vocab(["c", "c#1", "c#2"]), np.eye(3, dtype=np.float32)
-    assert (senses_of(vocab, vectors, 0), plain_words(vocab, vectors)) == ([], 3)
+    assert (infer_senses(vocab, vectors, 0), count_plain_words(vocab, vectors)) == ([], 3)
     vectors[0] = [0, 0.5, 0.5]
-    assert plain_words(vocab, vectors) == 1
+    assert count_plain_words(vocab, vectors) == 1
 
 
 def test_sparse_coding_splits_a_sum_of_two_directions():

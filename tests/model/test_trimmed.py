@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from w2vcli import formats
-from w2vcli.model import Model, Weights
-from w2vcli.model.projection import choose_matrix
+from w2vcli.model import Objective, Weights
+from w2vcli.model.finishing import finish
 from w2vcli.model.selection import select_rows
 from w2vcli.model.subwords import NgramScheme, NgramTable
 from w2vcli.vocab import Vocab
@@ -18,16 +18,16 @@ def model():
     rows[:, 5] *= 10
     vocab = Vocab([f"말{n}" for n in range(size)], np.ones(size, np.int64))
     own, output = np.zeros((2, size, 32), np.float32)
-    weights = Weights(own, output + 7, NgramTable(NgramScheme("char", 1, 3, 500), rows))
-    settings = {"model": "skipgram", "matrix": "trimmed", "subwords": "char"}
-    return Model(vocab, choose_matrix(vocab, weights, settings, "trimmed"), weights, settings)
+    ngrams = NgramTable(NgramScheme("char", 1, 3, 500), rows)
+    weights = Weights(own + 0.01, output + 7, ngrams, objective=Objective.of("skipgram"))
+    return finish(vocab, weights, "trimmed")
 
 
 def test_the_mean_and_the_widest_direction_go(model):
     spread = model.vectors.std(axis=0)
     assert np.abs(model.vectors.mean(axis=0)).max() < 1e-3
     assert spread[5] < np.median(spread) / 2
-    assert np.abs(model["새말"] @ model.weights.extra["directions"].T) < 1e-4
+    assert abs(model["새말"] @ np.linalg.svd(model.vectors, full_matrices=False).Vh[-1]) < 1e-4
 
 
 @pytest.mark.parametrize("format", ["w2v", "fasttext"])

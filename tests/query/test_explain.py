@@ -60,7 +60,7 @@ def test_the_default_is_the_trainers_update(isa, subwords):
     )
     network, weights = new_network(vocab, settings)
     weights.input[:], weights.output[:] = np.random.default_rng(0).normal(size=(2, 5, 7))
-    model = Model(vocab, weights.input, weights, settings.in_use())
+    model = Model(vocab, weights.input, weights)
     steps = list(explain(model, "b", ["a", "c"], ["d", "e"], 0.1))
 
     reach = np.array([[0, 0], [1, 1], [0, 0]], np.uint16)

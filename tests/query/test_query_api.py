@@ -1,15 +1,17 @@
 """The model's methods, beside gensim's, and the grammar of expressions."""
 
 import unicodedata
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from w2vcli import Model, UsageError, W2VError
-from w2vcli.model import Weights, huffman
+from w2vcli.model import Objective, Weights, huffman
 from w2vcli.model.search.expressions import parse_expression
 from w2vcli.model.subwords import NgramScheme, NgramTable
 from w2vcli.query.predict import Predictor
+from w2vcli.text.pipeline import Pipeline
 from w2vcli.vocab import Vocab
 
 WORDS = ["king", "man", "woman", "학교", "학생", *(f"w{n}" for n in range(200))]
@@ -20,9 +22,10 @@ def normal(rows=None, seed=0):
     return np.random.default_rng(seed).standard_normal((rows or len(WORDS), 12), np.float32)
 
 
-def full_model(ngrams=None, extra=None, **settings):
-    weights = Weights(normal(seed=1) / 3, normal(seed=2), ngrams, extra or {})
-    return Model(Vocab(WORDS, COUNTS), normal(), weights, settings)
+def full_model(ngrams=None, model="skipgram", noise=None, biases=None, **objective):
+    parts = {"objective": Objective.of(model, **objective), "noise": noise, "biases": biases}
+    weights = Weights(normal(seed=1) / 3, normal(seed=2), ngrams, **parts)
+    return Model(Vocab(WORDS, COUNTS), normal(), weights, ngrams=ngrams)
 
 
 @pytest.fixture
@@ -94,7 +97,7 @@ def test_either_normal_form_is_found(stored, typed):
 
 def test_case_is_folded_only_if_training_folded_it(model):
     assert "King" not in model
-    assert "King" in full_model(lowercase=True)
+    assert "King" in replace(model, pipeline=Pipeline(lowercase=True))
 
 
 @pytest.mark.parametrize(
@@ -180,9 +183,9 @@ def test_prediction_under_each_flat_loss():
     weights = full_model().weights
     odds = np.exp(weights.output.astype(float) @ weights.input[0])
     assert_predicts(full_model(loss="softmax"), "king", odds)
-    assert_predicts(full_model(loss="negative", noise_power=0.5), "king", odds * COUNTS**0.5)
+    assert_predicts(full_model(noise=COUNTS**0.5), "king", odds * COUNTS**0.5)
     biases = normal(seed=4)[:, :2]
-    glove = full_model(extra={"biases": biases}, model="glove")
+    glove = full_model(biases=biases, model="glove")
     assert_predicts(glove, "king", odds * np.exp(biases[:, 1]))
 
 

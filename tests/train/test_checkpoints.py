@@ -49,7 +49,7 @@ def test_a_stopped_run_resumes_to_the_same_bytes(w2v, tmp_path, stop, status, me
     process.send_signal(stop)
     assert "Traceback" not in process.communicate()[1]
     assert process.returncode == status and not (tmp_path / "v.w2v").exists()
-    position = w2vcli.load(tmp_path / "k.w2v").settings["checkpoint"]["position"]
+    position = w2vcli.load(tmp_path / "k.w2v").checkpoint["position"]
     assert (0, 0) < (position["epoch"], position["chunks"]) < (12, 0)
 
     assert "--resume" in w2v(*args[:-1], status=1).err
@@ -79,7 +79,7 @@ def test_a_run_resumes_with_other_threads(w2v, tmp_path):
     process.kill()
     process.communicate()
     w2v(*args, "--threads", 6)
-    state = w2vcli.load(tmp_path / "k.w2v").settings["checkpoint"]
+    state = w2vcli.load(tmp_path / "k.w2v").checkpoint
     assert state["chunks"] == 64 and len(state["position"]["records"]) == 12
 
 

@@ -16,9 +16,9 @@ def write_array(file: BinaryIO, array: NDArray[Any]) -> None:
 
 
 def first_non_finite_row(matrix: NDArray[np.float32]) -> int | None:
-    for block in row_blocks(*matrix.shape):
+    for block in row_blocks(len(matrix), matrix[:1].size):
         if not (finite := np.isfinite(matrix[block])).all():
-            return int(block.start + finite.all(axis=1).argmin())
+            return int(block.start + finite.reshape(len(finite), -1).all(axis=1).argmin())
     return None
 
 

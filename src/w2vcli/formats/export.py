@@ -19,7 +19,7 @@ from w2vcli.files import (
 )
 from w2vcli.formats.tables import write_lines
 from w2vcli.model import Floats, Model
-from w2vcli.model.projection import choose_matrix
+from w2vcli.model.finishing import with_matrix
 from w2vcli.model.search.ranking import unit
 from w2vcli.model.selection import select_rows
 from w2vcli.parallel import row_blocks
@@ -85,10 +85,7 @@ def _with_matrix(model: Model, matrix: str, name: str) -> Model:
             f"{name}: --matrix needs both trained matrices, and this file holds only vectors; "
             "train with -o FILE.w2v"
         )
-    weights = replace(model.weights, extra=dict(model.weights.extra))
-    vectors = choose_matrix(model.vocab, weights, model.settings, matrix)
-    settings = {key: value for key, value in model.settings.items() if key != "normalized"}
-    return Model(model.vocab, vectors, weights, settings | {"matrix": matrix})
+    return with_matrix(model, matrix)
 
 
 def _with_words(model: Model, lines: list[str], name: str, compose_unseen: bool) -> Model:
@@ -116,15 +113,17 @@ def _with_words(model: Model, lines: list[str], name: str, compose_unseen: bool)
     _log.info(f"{name}: {len(composed)} of {len(found)} words get their vectors from subwords")
     kept = [(word, row) for word, row in found.items() if row is not None or word in composed]
     vectors = [composed[word] if row is None else model.vectors[row] for word, row in kept]
-    return Model(Vocab([word for word, _ in kept]), np.array(vectors), None, model.settings)
+    return Model(Vocab([word for word, _ in kept]), np.array(vectors), pipeline=model.pipeline)
 
 
 def _normalized(model: Model) -> Model:
+    model = replace(model, sense_table=model.senses())  # Scaling hides them.
     in_place = model.weights is None and model.vectors.flags.writeable
     vectors = model.vectors if in_place else np.empty(model.vectors.shape, np.float32)
     for block in row_blocks(*vectors.shape):
         vectors[block] = unit(model.vectors[block])
-    return replace(model, vectors=vectors, settings=model.settings | {"normalized": True})
+    projection = replace(model.projection, normalized=True)
+    return replace(model, vectors=vectors, projection=projection)
 
 
 def _cluster(vectors: Floats, classes: int) -> NDArray[np.int32]:

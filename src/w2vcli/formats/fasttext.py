@@ -9,9 +9,11 @@ import numpy as np
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.formats.arrays import first_non_finite_row, write_array
 from w2vcli.formats.source import COPY_AGAIN, HEAD_BYTES, Source
-from w2vcli.model import Floats, Model, Weights
-from w2vcli.model.projection import choose_matrix
+from w2vcli.model import Floats, Model, Objective, Weights
+from w2vcli.model.finishing import finish
+from w2vcli.model.provenance import Provenance
 from w2vcli.model.subwords import NgramScheme, NgramTable
+from w2vcli.model.weights import noise_by_count
 from w2vcli.parallel import map_in_order, row_blocks
 from w2vcli.vocab import Vocab
 
@@ -74,8 +76,12 @@ def read(source: Source, limit: int | None) -> Model:
     _expect_matrix(source, header.words, header.dim)
     tree_is_lost = settings["loss"] == "hierarchical" and kept < header.words
     output = read_rows("output", header.words, 0 if tree_is_lost else kept)
-    weights = Weights(own_rows, output, NgramTable(scheme, rows) if hashed else None)
-    return Model(vocab, choose_matrix(vocab, weights, settings, "input"), weights, settings)
+    objective = Objective(settings["model"], settings["loss"].replace("one-vs-all", "softmax"))
+    assert vocab.counts is not None
+    noise = noise_by_count(vocab.counts, 0.5) if objective.loss == "negative" else None
+    ngrams = NgramTable(scheme, rows) if hashed else None
+    weights = Weights(own_rows, output, ngrams, objective=objective, noise=noise)
+    return finish(vocab, weights, "input", provenance=Provenance(settings, version=None))
 
 
 def check_settings(settings: Mapping[str, Any]) -> None:
@@ -98,7 +104,14 @@ def write(model: Model, file: BinaryIO) -> None:
     if weights is None or vocab.counts is None:
         raise _cannot_hold("it needs counts and both matrices, and these are plain vectors")
     ngrams = weights.ngrams
-    check_settings(settings | {"subwords": ngrams.scheme.kind if ngrams else "none"})
+    check_settings(
+        {
+            "model": weights.objective.model,
+            "senses": 1 + (model.plain_words < len(model)),
+            "subwords": ngrams.scheme.kind if ngrams else "none",
+            "matrix": model.projection.matrix,
+        }
+    )
     if len(weights.output) != len(vocab):
         raise _cannot_hold("hierarchical softmax needs the whole vocabulary")
     words, dim = model.vectors.shape
@@ -109,8 +122,8 @@ def write(model: Model, file: BinaryIO) -> None:
 
     header = _Header(
         MAGIC, _VERSIONS[-1], dim, setting("window"), setting("epochs"), setting("min_count"),
-        setting("neg"), word_ngrams=1, loss=_LOSSES[settings.get("loss") or "negative"],
-        model=_MODELS[settings["model"]], buckets=buckets,
+        setting("neg"), word_ngrams=1, loss=_LOSSES[weights.objective.loss or "negative"],
+        model=_MODELS[weights.objective.model], buckets=buckets,
         minn=ngrams.scheme.minn if ngrams else 0, maxn=ngrams.scheme.maxn if ngrams else 0,
         lr_update_rate=100, sample=settings.get("sample") or 1.0, entries=words, words=words,
         labels=0, tokens=int(vocab.counts.sum()), pruned=-1,
@@ -121,32 +134,30 @@ def write(model: Model, file: BinaryIO) -> None:
     file.write(_MATRIX.pack(False, words + buckets, dim))
     if ngrams is None:
         write_array(file, model.vectors)
-    elif settings.get("matrix", "input") == "input" and not settings.get("normalized"):
+    elif model.projection.matrix == "input" and not model.projection.normalized:
         write_array(file, weights.input)
         write_array(file, ngrams.rows)
     else:
-        _write_rows_that_average_to_vectors(model, weights, ngrams, file)
+        _write_rows_that_average_to_vectors(model, ngrams, file)
     file.write(_MATRIX.pack(False, words, dim))
     write_array(file, weights.output)
 
 
-def _write_rows_that_average_to_vectors(
-    model: Model, weights: Weights, ngrams: NgramTable, file: BinaryIO
-) -> None:
+def _write_rows_that_average_to_vectors(model: Model, ngrams: NgramTable, file: BinaryIO) -> None:
     """fastText knows no `--matrix`, so each word's own row makes up the difference."""
 
     def own_rows(block: slice) -> Floats:
         sums = np.zeros(model.vectors[block].shape, np.float32)
         counts = ngrams.add_ngrams(model.vocab.words[block], sums)
         sums /= np.maximum(counts, 1)
-        placed = np.multiply(counts, weights.place(sums))
+        placed = np.multiply(counts, model.projection.apply(sums))
         rows: Floats = (counts + 1) * model.vectors[block] - placed
         return rows
 
     for rows in map_in_order(own_rows, row_blocks(*model.vectors.shape)):
         write_array(file, rows)
     for block in row_blocks(*ngrams.rows.shape):
-        write_array(file, weights.place(ngrams.rows[block]))
+        write_array(file, model.projection.apply(ngrams.rows[block]))
 
 
 def _cannot_hold(cause: str) -> W2VError:

@@ -1,53 +1,64 @@
 """The `.w2v` format: all of a model, in one safetensors file that is opened by memory map."""
 
-import json
 import re
-from dataclasses import asdict
+from dataclasses import dataclass
 from typing import Any, BinaryIO
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.errors import W2VError
-from w2vcli.formats import safetensors
+from w2vcli.formats import safetensors, version_1
 from w2vcli.formats.arrays import first_non_finite_row, same_bits
 from w2vcli.formats.source import COPY_AGAIN, Source
-from w2vcli.model import Floats, Model, Weights
+from w2vcli.model import Model, Objective, Weights
+from w2vcli.model.projection import Projection
+from w2vcli.model.provenance import Provenance
 from w2vcli.model.selection import select_rows
+from w2vcli.model.senses import SenseTable
 from w2vcli.model.subwords import NgramScheme, NgramTable
+from w2vcli.text.pipeline import Pipeline
 from w2vcli.vocab import PackedWords, Vocab
 
-VERSION = 1
+VERSION = 2
 MAGIC = re.compile(rb'.{4}\0{4}\{\s*"', re.DOTALL)
 
-_EXTRA = "extra."
 # What JSON of the wrong shape can raise.
 _BAD_INDEX = (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError)
 
 
+@dataclass(frozen=True)
+class _Records:
+    """All of a model that is not an array. Each field is an entry of the metadata, as JSON."""
+
+    matrix: str
+    normalized: bool
+    pipeline: Pipeline
+    ngrams: NgramScheme | None = None
+    objective: Objective | None = None
+    provenance: Provenance | None = None
+    checkpoint: dict[str, Any] | None = None
+
+
 def write(model: Model, file: BinaryIO) -> None:
-    text, offsets = model.vocab.packed
-    metadata = {"format": "w2v", "version": str(VERSION), "settings": _to_json(model.settings)}
-    tensors: dict[str, NDArray[Any]] = {
-        "words": np.frombuffer(text, np.uint8),
-        "word_offsets": offsets,
-        "vectors": model.vectors.astype(np.float32, copy=False),
+    weights, projection = model.weights, model.projection
+    ngrams = model.ngrams or (weights.ngrams if weights else None)
+    records = _Records(
+        projection.matrix,
+        projection.normalized,
+        model.pipeline,
+        ngrams.scheme if ngrams else None,
+        weights.objective if weights else None,
+        model.provenance,
+        model.checkpoint,
+    )
+    metadata = {"format": "w2v", "version": str(VERSION)} | {
+        name: msgspec.json.encode(record, order="sorted", enc_hook=np.generic.item).decode()
+        for name, record in (vars(records) | {"settings": model.settings}).items()
+        if record is not None
     }
-    if model.vocab.counts is not None:
-        tensors["counts"] = np.asarray(model.vocab.counts, np.int64)
-    if weights := model.weights:
-        matrices = {"output": weights.output}
-        if not same_bits(weights.input, model.vectors):
-            matrices["input"] = weights.input
-        if weights.ngrams:
-            matrices["ngrams"] = weights.ngrams.rows
-            metadata["ngrams"] = _to_json(asdict(weights.ngrams.scheme))
-        for name, matrix in matrices.items():
-            if first_non_finite_row(matrix) is not None:
-                raise W2VError(f"the {name} matrix is not finite; nothing was written")
-            tensors[name] = matrix.astype(np.float32, copy=False)
-        tensors |= {_EXTRA + name: np.asarray(array) for name, array in weights.extra.items()}
-    safetensors.write(file, metadata, tensors)
+    safetensors.write(file, metadata, _tensors(model))
 
 
 def read(source: Source, limit: int | None) -> Model:
@@ -60,7 +71,10 @@ def read(source: Source, limit: int | None) -> Model:
                 f"the file has format version {version}, and this w2v reads up to {VERSION}; "
                 "upgrade w2v"
             )
-        model = _assemble(metadata, tensors)
+        entries = {k: msgspec.json.decode(v) for k, v in metadata.items() if k != "format"}
+        if version == 1:
+            entries, tensors = version_1.upgrade(entries, tensors)
+        model = _assemble(msgspec.convert(entries, _Records), tensors)
     except _BAD_INDEX as error:
         cause = error if isinstance(error, ValueError) else f"bad or missing entry ({error})"
         raise source.error(f"{cause}; {COPY_AGAIN}") from error
@@ -68,51 +82,95 @@ def read(source: Source, limit: int | None) -> Model:
     return select_rows(model, slice(limit)) if limit and limit < len(model.vocab) else model
 
 
-def _to_json(values: dict[str, Any]) -> str:
-    return json.dumps(values, sort_keys=True, separators=(",", ":"), default=np.generic.item)
+def _tensors(model: Model) -> dict[str, NDArray[Any]]:
+    floats = {
+        "vectors": model.vectors,
+        "ngrams": model.ngrams.rows if model.ngrams else None,
+        "projection.linear": model.projection.linear,
+        "projection.offset": model.projection.offset,
+    }
+    if weights := model.weights:
+        floats |= weights.arrays() | {"noise": weights.noise}
+        if same_bits(weights.input, model.vectors):
+            del floats["input"]
+    text, offsets = model.vocab.packed
+    senses = model.senses()
+    tensors: dict[str, NDArray[Any]] = {
+        "words": np.frombuffer(text, np.uint8),
+        "word_offsets": offsets,
+        "senses.words": senses.words,
+        "senses.shares": senses.shares,
+    }
+    if model.vocab.counts is not None:
+        tensors["counts"] = np.asarray(model.vocab.counts, np.int64)
+    for name, array in floats.items():
+        if array is not None:
+            if first_non_finite_row(array) is not None:
+                raise W2VError(f"the {name} matrix is not finite; nothing was written")
+            tensors[name] = array.astype(np.float32, copy=False)
+    return tensors
 
 
-def _assemble(metadata: dict[str, str], tensors: dict[str, NDArray[Any]]) -> Model:
+def _assemble(records: _Records, tensors: dict[str, NDArray[Any]]) -> Model:
     """Native code will trust these shapes and offsets, so each is checked."""
     rows, dim = tensors["vectors"].shape
+    # The vectors may have been given fewer dimensions than were trained.
+    _, width = tensors.get("output", tensors.get("ngrams", tensors["vectors"])).shape
 
-    def tensor(name: str, dtype: type, *shape: int) -> NDArray[Any]:
+    def tensor(name: str, *shape: int, dtype: type = np.float32) -> NDArray[Any]:
         found = tensors[name]
+        if dtype is np.int64 and found.dtype.kind in "iu":  # Small files use narrower ones.
+            found = found.astype(np.int64, copy=False)
         if found.dtype != dtype or found.shape != shape:
             wanted = f"{np.dtype(dtype)} {shape}"
             raise ValueError(f"expected {name} as {wanted}, found {found.dtype} {found.shape}")
         return found
 
-    def matrix(name: str, rows: int) -> Floats:
-        return tensor(name, np.float32, rows, dim)
+    def optional(name: str, *shape: int, dtype: type = np.float32) -> NDArray[Any] | None:
+        return tensor(name, *shape, dtype=dtype) if name in tensors else None
 
-    offsets = tensor("word_offsets", np.int64, rows + 1)
+    offsets = tensor("word_offsets", rows + 1, dtype=np.int64)
     if offsets[0] or (offsets[1:] < offsets[:-1]).any():
         raise ValueError("the word offsets are out of order")
-    words = PackedWords(tensor("words", np.uint8, int(offsets[-1])).tobytes(), offsets)
-    vocab = Vocab(words, tensor("counts", np.int64, rows) if "counts" in tensors else None)
-    vectors = matrix("vectors", rows)
-    settings = dict(json.loads(metadata["settings"]))
-    if "output" not in tensors:
-        return Model(vocab, vectors, None, settings)
+    words = PackedWords(tensor("words", int(offsets[-1]), dtype=np.uint8).tobytes(), offsets)
+    vectors = tensor("vectors", rows, dim)
 
-    ngrams = None
-    if "ngrams" in tensors:
-        scheme = NgramScheme(**json.loads(metadata["ngrams"]))
-        sizes = (scheme.minn, scheme.maxn, scheme.buckets)
-        if scheme.kind not in ("char", "jamo") or not all(
-            isinstance(size, int) and 0 <= size < 2**31 - 1 for size in sizes
-        ):
-            raise ValueError(f"unknown n-gram scheme {metadata['ngrams']}")
-        ngrams = NgramTable(scheme, matrix("ngrams", scheme.buckets))
-    if _EXTRA + "center" in tensors:
-        tensor(_EXTRA + "center", np.float32, dim)
-    if (name := _EXTRA + "directions") in tensors:
-        tensor(name, np.float32, len(tensors[name]), dim)
-    weights = Weights(
-        input=matrix("input", rows) if "input" in tensors else vectors,
-        output=matrix("output", rows if len(tensors["output"]) else 0),
-        ngrams=ngrams,
-        extra={k.removeprefix(_EXTRA): v for k, v in tensors.items() if k.startswith(_EXTRA)},
+    ngrams = weights = senses = None
+    if scheme := records.ngrams:
+        if not all(0 <= size < 2**31 - 1 for size in (scheme.minn, scheme.maxn, scheme.buckets)):
+            raise ValueError(f"unknown n-gram scheme {scheme}")
+        ngrams = NgramTable(scheme, tensor("ngrams", scheme.buckets, width))
+    if objective := records.objective:
+        lost_tree = objective.has_tree and not len(tensors["output"])
+        weights = Weights(
+            tensor("input" if "input" in tensors else "vectors", rows, width),
+            tensor("output", 0 if lost_tree else rows, width),
+            ngrams,
+            objective=objective,
+            noise=optional("noise", rows),
+            biases=optional("biases", rows, 2),
+            positions=optional("positions", len(tensors.get("positions", ())), width),
+            squared_gradients=optional("squared_gradients", rows, 2, 2),
+        )
+    if (owners := tensors.get("senses.words")) is not None:
+        owners = tensor("senses.words", len(owners), dtype=np.int64)
+        if len(owners) and not 0 <= owners.min() <= owners.max() < rows - len(owners):
+            raise ValueError("a sense belongs to no word")
+        senses = SenseTable(owners, tensor("senses.shares", len(owners)))
+
+    is_square = width == dim or ngrams is None
+    is_diagonal = is_square and np.ndim(tensors.get("projection.linear", 0)) == 1
+    shape = (dim,) if is_diagonal else (width, dim)
+    linear = (optional if is_square else tensor)("projection.linear", *shape)
+    offset = optional("projection.offset", dim)
+    return Model(
+        Vocab(words, optional("counts", rows, dtype=np.int64)),
+        vectors,
+        weights,
+        ngrams=None if records.matrix == "output" else ngrams,
+        projection=Projection(records.matrix, linear, offset, records.normalized),
+        sense_table=senses,
+        pipeline=records.pipeline,
+        provenance=records.provenance,
+        checkpoint=records.checkpoint,
     )
-    return Model(vocab, vectors, weights, settings)

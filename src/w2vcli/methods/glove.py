@@ -11,7 +11,7 @@ from w2vcli.corpus.options import ReadOptions
 from w2vcli.corpus.spill import Kept, SpillStore
 from w2vcli.methods.learner import Task
 from w2vcli.methods.matrices import padded_width, random_rows
-from w2vcli.model import Weights
+from w2vcli.model import Objective, Weights
 from w2vcli.progress import Progress, silent
 from w2vcli.resources import require_memory
 from w2vcli.settings import Settings
@@ -58,8 +58,13 @@ class GloveLearner:
         self._words, self._contexts = (random_rows(size, dim, 0.5 / dim, rng) for _ in range(2))
         self._words[~self._paired] = self._contexts[~self._paired] = 0
         self._scalars = np.zeros((size, 2, 4), np.float32)
-        extra = {"biases": self._scalars[:, :, 0], "squared_gradients": self._scalars[:, :, 1:3]}
-        self.weights = Weights(self._words[:, :dim], self._contexts[:, :dim], extra=extra)
+        self.weights = Weights(
+            self._words[:, :dim],
+            self._contexts[:, :dim],
+            objective=Objective("glove"),
+            biases=self._scalars[:, :, 0],
+            squared_gradients=self._scalars[:, :, 1:3],
+        )
 
     def learn(self, task: Task) -> tuple[float, int]:
         settings = self._settings

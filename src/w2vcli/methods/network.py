@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from w2vcli.errors import UsageError
 from w2vcli.methods.matrices import padded_width, random_rows, zero_rows
-from w2vcli.model import Floats, Weights, huffman
+from w2vcli.model import Floats, Objective, Weights, huffman
 from w2vcli.model.subwords import NgramScheme, NgramTable
 from w2vcli.resources import require_memory
 from w2vcli.settings import Combine, Loss, Settings
@@ -92,7 +92,8 @@ def new_network(vocab: Vocab, settings: Settings) -> tuple[Network, Weights]:
     network = Network(
         inputs, outputs, dim, settings.loss, settings.neg, combine, ngrams, paths, paces
     )
-    return network, Weights(inputs[:, :dim], outputs[:, :dim], table)
+    objective = Objective(settings.model, settings.loss, settings.combine)
+    return network, Weights(inputs[:, :dim], outputs[:, :dim], table, objective=objective)
 
 
 def _subword_paces(ngrams: Ngrams, counts: NDArray[np.int64]) -> Floats:

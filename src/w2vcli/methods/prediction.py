@@ -2,6 +2,7 @@
 
 import copy
 import math
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -45,7 +46,10 @@ class PredictionLearner:
         self._kernel = native.sgd
         self._network, self.weights = new_network(corpus.vocab, settings)
         self._keep = keep_thresholds(corpus.counts, settings.sample)
-        self._noise_table = alias_table(noise_distribution(corpus.counts, settings.noise_power))
+        noise = noise_distribution(corpus.counts, settings.noise_power)
+        self._noise_table = alias_table(noise)
+        if settings.neg:
+            self.weights = replace(self.weights, noise=noise.astype(np.float32))
         # Twice the loss of a network that knows nothing.
         choices = math.log2(len(corpus.vocab)) + 1
         self.worst_loss = 2 * math.log(2) * (1 + settings.neg if settings.neg else choices)

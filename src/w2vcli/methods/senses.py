@@ -14,8 +14,8 @@ from w2vcli.corpus.options import ReadOptions
 from w2vcli.corpus.spill import SpillStore
 from w2vcli.errors import UsageError
 from w2vcli.methods.sense_clusters import Clusters, ContextSpace, find_senses
-from w2vcli.model import Model, Weights
-from w2vcli.model.senses import WINDOW, sense_names
+from w2vcli.model import Model
+from w2vcli.model.senses import WINDOW, SenseTable, sense_names
 from w2vcli.parallel import map_in_order
 from w2vcli.progress import Progress, Status
 from w2vcli.settings import Settings
@@ -42,15 +42,14 @@ def train_senses(
     clusters = find_senses(corpus, space, settings, options, progress)
     if not clusters:
         _log.warning("no word has contexts that separate, so each keeps one vector")
-        return replace(model, settings=model.settings | {"senses": settings.senses})
+        return model
     del model
     labels = _Labels(corpus, clusters)
     _log.info(f"split {len(clusters):,} words into {len(labels.names):,} senses")
     with SpillStore(max(options.budget - 4 * corpus.size, 0), options.tmp_dir) as shelf:
         relabelled = labels.relabel(space, shelf, options.threads, progress)
         del space
-        model = labels.restore_words(fit(relabelled, single), relabelled.counts)
-    return replace(model, settings=model.settings | {"senses": settings.senses})
+        return labels.restore_words(fit(relabelled, single), relabelled.counts)
 
 
 class _Labels:
@@ -123,10 +122,17 @@ class _Labels:
 
         weights = model.weights
         if weights:
-            # A Huffman tree's nodes mean nothing beside another vocabulary.
-            is_tree = model.settings.get("loss") == "hierarchical"
-            output = weights.output[:0].copy() if is_tree else mix(weights.output)
-            # The other arrays serve only to resume training.
-            extra = {name: mix(array) for name, array in weights.extra.items() if name == "biases"}
-            weights = Weights(mix(weights.input), output, extra=extra)
-        return Model(self._all, mix(model.vectors), weights, model.settings)
+            weights = replace(
+                weights,
+                input=mix(weights.input),
+                # A Huffman tree's nodes mean nothing beside another vocabulary.
+                output=weights.output[:0] if weights.objective.has_tree else mix(weights.output),
+                biases=None if weights.biases is None else mix(weights.biases),
+                # A word was drawn whenever one of its senses was.
+                noise=None if weights.noise is None else mixing.sign() @ weights.noise,
+            )
+        first = len(self._corpus.vocab)
+        by_row = np.argsort(self._trained[senses])
+        table = SenseTable(self._words[first:], shares[by_row].astype(np.float32))
+        vectors = mix(model.vectors)
+        return replace(model, vocab=self._all, vectors=vectors, weights=weights, sense_table=table)

@@ -15,8 +15,8 @@ from w2vcli.corpus.options import ReadOptions
 from w2vcli.corpus.spill import Stored
 from w2vcli.errors import W2VError
 from w2vcli.methods.weighting import weighted_bands
-from w2vcli.model import Floats, Model, Weights
-from w2vcli.model.projection import choose_matrix
+from w2vcli.model import Floats, Model, Objective, Weights
+from w2vcli.model.finishing import finish
 from w2vcli.native.gram_product import add_gram_product
 from w2vcli.progress import Progress, Status, silent
 from w2vcli.resources import require_memory
@@ -58,9 +58,7 @@ def train_svd(
     scales = np.where(real, singular**settings.singular_power, 0)
     left *= scales / np.where(real, singular, 1)
     right *= scales
-    weights, in_use = Weights(left, right), settings.in_use()
-    vectors = choose_matrix(corpus.vocab, weights, in_use, settings.matrix)
-    return Model(corpus.vocab, vectors, weights, in_use)
+    return finish(corpus.vocab, Weights(left, right, objective=Objective("svd")), settings.matrix)
 
 
 class _Matrix:

@@ -3,7 +3,7 @@
 import math
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from itertools import islice
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -12,13 +12,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.errors import UsageError, W2VError
+from w2vcli.model.projection import Projection
+from w2vcli.model.provenance import Provenance
 from w2vcli.model.search.expressions import Term, parse_expression, split_words
 from w2vcli.model.search.operands import Operands, nearest
 from w2vcli.model.search.ranking import Floats as Floats
 from w2vcli.model.search.ranking import unit
 from w2vcli.model.search.spelling import Speller, UnknownWordError
-from w2vcli.model.senses import plain_words
+from w2vcli.model.senses import Sense, SenseTable, count_plain_words, infer_senses
 from w2vcli.model.subwords import NgramTable
+from w2vcli.model.weights import Weights
+from w2vcli.parallel import row_blocks
+from w2vcli.text.pipeline import Pipeline
 from w2vcli.vocab import Vocab
 
 Query: TypeAlias = str | Sequence[Term] | NDArray[np.floating[Any]]
@@ -35,26 +40,6 @@ class Neighbour(NamedTuple):
     score: float
 
 
-@dataclass(frozen=True, eq=False)
-class Weights:
-    """What training learnt. Rows may be padded, so the matrices need not be contiguous."""
-
-    input: Floats
-    """Each word's own row. With subwords, its input vector is the mean of this and its n-grams."""
-    output: Floats
-    """Context rows; under hierarchical softmax, the tree's inner nodes and one unused row."""
-    ngrams: NgramTable | None = None
-    extra: dict[str, NDArray[Any]] = field(default_factory=dict)
-    """Arrays of one method alone, such as GloVe's biases."""
-
-    def place(self, means: Floats) -> Floats:
-        """Means of n-gram rows, moved into the space of the model's vectors."""
-        placed: Floats = means - self.extra.get("center", 0)
-        if (directions := self.extra.get("directions")) is not None:
-            placed -= placed @ directions.T @ directions
-        return placed
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
     """Word vectors: `model[word]` is a NumPy array, and iteration gives the words in row order."""
@@ -64,8 +49,17 @@ class Model:
     """One row a word: what queries search and word-level files hold. May be a read-only map."""
     weights: Weights | None = None
     """Present in full models only."""
-    settings: dict[str, Any] = field(default_factory=dict)
-    """How the model was trained, as JSON values under the option names: `model`, `lowercase`..."""
+    _: KW_ONLY
+    ngrams: NgramTable | None = None
+    """Gives vectors to unseen words, through `projection`."""
+    projection: Projection = field(default_factory=Projection)
+    sense_table: SenseTable | None = None
+    """None if the file does not tell, and the senses are to be found from the vectors."""
+    pipeline: Pipeline = field(default_factory=Pipeline)
+    """How text became the tokens that it was trained on."""
+    provenance: Provenance | None = None
+    checkpoint: dict[str, Any] | None = None
+    """What a run needs to go on from this model, as JSON that only `train.checkpoint` reads."""
     _found: dict[str, int] = field(default_factory=dict, init=False)
     """A loop meets the same words again, and a dict of all words would slow a single query."""
 
@@ -106,11 +100,40 @@ class Model:
     @property
     def has_subwords(self) -> bool:
         """Whether words outside the vocabulary get vectors too."""
-        return self._ngrams is not None
+        return self.ngrams is not None
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The options that it was trained with, if the file tells."""
+        return dict(self.provenance.settings) if self.provenance else {}
+
+    @cached_property
+    def plain_words(self) -> int:
+        """How many rows come before the senses: all of them, in most models."""
+        if self.sense_table is None:
+            return count_plain_words(self.vocab, self.vectors)
+        return len(self) - len(self.sense_table.words)
+
+    def senses(self) -> SenseTable:
+        return self.sense_table or SenseTable.infer(self.vocab, self.vectors, self.plain_words)
+
+    def senses_of(self, row: int) -> list[Sense]:
+        if self.sense_table is None:
+            return infer_senses(self.vocab, self.vectors, row)
+        return self.sense_table.of(row, self.plain_words)
+
+    def is_trained(self, row: int) -> bool:
+        """In every format, a word that training never reached has a vector of zeros."""
+        return bool(self.vectors[row].any())
+
+    def trained(self) -> NDArray[np.bool_]:
+        """`is_trained` of every row."""
+        blocks = row_blocks(*self.vectors.shape)
+        return np.concatenate([self.vectors[rows].any(axis=1) for rows in blocks])
 
     def candidates(self, limit: int | None = None) -> Floats:
         """The rows that may be answers. Senses are not, or `king#1` would be next to `king`."""
-        return self.vectors[: self._plain_words][:limit]
+        return self.vectors[: self.plain_words][:limit]
 
     def find(self, word: str) -> int | None:
         """The row of `word`, in any Unicode normal form, and in any case if training folded it."""
@@ -119,15 +142,13 @@ class Model:
         row = self.vocab.find(word)
         if row is not None:
             self._found[word] = row
-        elif self.settings.get("lowercase"):
+        elif self.pipeline.folds_case:
             return self.vocab.find(word.lower())
         return row
 
     def as_trained(self, word: str) -> str:
         """`word` as training would have read it."""
-        return unicodedata.normalize(
-            "NFC", word.lower() if self.settings.get("lowercase") else word
-        )
+        return unicodedata.normalize("NFC", word.lower() if self.pipeline.folds_case else word)
 
     def unknown(self, word: str) -> UnknownWordError:
         """The error to raise for a word that has no vector."""
@@ -135,12 +156,11 @@ class Model:
 
     def compose(self, words: Sequence[str]) -> Floats:
         """Vectors made from subwords alone. A row is zero where the model cannot make one."""
-        if self._ngrams is None or self.weights is None:
+        if self.ngrams is None:
             return np.zeros((len(words), self.dim), np.float32)
-        vectors = self._ngrams.compose(list(map(self.as_trained, words)))
-        made = vectors.any(axis=1)
-        vectors[made] = self.weights.place(vectors[made])
-        return unit(vectors) if self.settings.get("normalized") else vectors
+        means = self.ngrams.compose(list(map(self.as_trained, words)))
+        vectors = np.where(means.any(axis=1, keepdims=True), self.projection.apply(means), 0)
+        return unit(vectors) if self.projection.normalized else vectors
 
     def parse(self, expression: str) -> list[Term]:
         """The words of an expression, each with its sign."""
@@ -201,16 +221,6 @@ class Model:
             for found in nearest(candidates, batch, k, cosine=cosine, multiply=method == "mul"):
                 answers.append([Neighbour(word(row), score) for row, score in found])
         return answers
-
-    @property
-    def _ngrams(self) -> NgramTable | None:
-        # N-grams are input rows, so they say nothing of a word's output vector.
-        usable = self.weights is not None and self.settings.get("matrix") != "output"
-        return self.weights.ngrams if usable and self.weights else None
-
-    @cached_property
-    def _plain_words(self) -> int:
-        return plain_words(self.vocab, self.vectors)
 
     @cached_property
     def _speller(self) -> Speller:

@@ -1,25 +1,39 @@
 """Keeping some of a model's words."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 
-from w2vcli.model.model import Model, Weights
+from w2vcli.model.model import Floats, Model
+from w2vcli.model.senses import SenseTable
 
 
 def select_rows(model: Model, rows: slice | NDArray[np.integer]) -> Model:
-    """A slice shares the model's memory. N-grams are kept, so the other words become unseen."""
+    """A slice shares the model's memory. N-grams are kept, so the other words become unseen.
+
+    A word keeps all its senses or none, and they stay after the plain words.
+    """
+    senses = SenseTable.empty()
+    if model.plain_words < len(model):
+        numbers = np.arange(len(model))[rows]
+        kept, senses = model.senses().select(numbers, len(model))
+        is_prefix = np.array_equal(kept, np.arange(len(kept)))
+        rows = slice(len(kept)) if is_prefix else kept
+
+    def part(array: Floats | None) -> Floats | None:
+        return None if array is None else array[rows]
+
     vectors, weights = model.vectors[rows], model.weights
     if weights:
-        # A Huffman tree's nodes mean nothing beside another vocabulary.
-        is_tree = model.settings.get("loss") == "hierarchical" or not len(weights.output)
-        weights = Weights(
+        weights = replace(
+            weights,
             input=vectors if weights.input is model.vectors else weights.input[rows],
-            output=weights.output[:0] if is_tree else weights.output[rows],
-            ngrams=weights.ngrams,
-            extra={
-                name: array if name in ("center", "directions") else array[rows]
-                for name, array in weights.extra.items()
-                if name in ("center", "directions") or array.shape[:1] == (len(model.vocab),)
-            },
+            # A Huffman tree's nodes mean nothing beside another vocabulary.
+            output=weights.output[:0] if weights.objective.has_tree else weights.output[rows],
+            noise=part(weights.noise),
+            biases=part(weights.biases),
+            squared_gradients=part(weights.squared_gradients),
         )
-    return Model(model.vocab.select(rows), vectors, weights, model.settings)
+    vocab = model.vocab.select(rows)
+    return replace(model, vocab=vocab, vectors=vectors, weights=weights, sense_table=senses)

@@ -9,7 +9,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import count, takewhile
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,6 +31,43 @@ class Sense(NamedTuple):
     share: float
 
 
+class SenseTable(NamedTuple):
+    """For each of a model's last rows, the row of its word and its share of that word."""
+
+    words: NDArray[np.int64]
+    shares: NDArray[np.float32]
+
+    @classmethod
+    def empty(cls) -> Self:
+        return cls(np.empty(0, np.int64), np.empty(0, np.float32))
+
+    @classmethod
+    def infer(cls, vocab: Vocab, vectors: NDArray[np.float32], first: int) -> Self:
+        """From the names and the vectors of the rows from `first` on."""
+        names = (vocab.word(row).rpartition("#")[0] for row in range(first, len(vocab)))
+        words = [vocab.row(name) or 0 for name in names]
+        found = dict(sense for word in set(words) for sense in infer_senses(vocab, vectors, word))
+        shares = [found.get(row, 0) for row in range(first, len(vocab))]
+        return cls(np.array(words, np.int64), np.array(shares, np.float32))
+
+    def of(self, row: int, first: int) -> list[Sense]:
+        """The senses of the word in `row`, in a model whose senses start at row `first`."""
+        found = np.flatnonzero((self.words == row) & (self.shares > 0)).tolist()
+        return [Sense(first + at, float(self.shares[at])) for at in found]
+
+    def select(self, rows: NDArray[np.integer], size: int) -> tuple[NDArray[np.integer], Self]:
+        """Of a model's `size` rows: the words among `rows`, then their complete sets of senses."""
+        first = size - len(self.words)
+        words = rows[rows < first]
+        new_rows = np.full(size, -1)
+        new_rows[rows] = 0
+        new_rows[words] = np.arange(len(words))
+        new_rows[self.words[new_rows[first:] < 0]] = -1
+        kept = np.flatnonzero(new_rows[self.words] >= 0)
+        table = type(self)(new_rows[self.words[kept]], self.shares[kept])
+        return np.concatenate([words, first + kept]), table
+
+
 def word_weights(frequencies: NDArray[np.float64]) -> NDArray[np.float32]:
     """How much a word counts in a context: the commonest say nothing of the topic."""
     return (_HALVING_FREQUENCY / (_HALVING_FREQUENCY + frequencies)).astype(np.float32)
@@ -40,7 +77,7 @@ def sense_names(word: str) -> Iterator[str]:
     return (f"{word}#{number}" for number in count(1))
 
 
-def senses_of(vocab: Vocab, vectors: NDArray[np.float32], row: int) -> list[Sense]:
+def infer_senses(vocab: Vocab, vectors: NDArray[np.float32], row: int) -> list[Sense]:
     """The senses of the word in `row`, each with its share of the word's occurrences."""
     named = map(vocab.row, sense_names(vocab.word(row)))
     rows = [row for row in takewhile(lambda row: row is not None, named) if row is not None]
@@ -56,13 +93,13 @@ def senses_of(vocab: Vocab, vectors: NDArray[np.float32], row: int) -> list[Sens
     return [Sense(rows[at], float(shares[at] / total)) for at in np.flatnonzero(parts)]
 
 
-def plain_words(vocab: Vocab, vectors: NDArray[np.float32]) -> int:
+def count_plain_words(vocab: Vocab, vectors: NDArray[np.float32]) -> int:
     """How many rows come before the senses: all of them, in most models."""
 
     def is_sense(row: int) -> bool:
         name = _SENSE_NAME.fullmatch(vocab.word(row))
         word = vocab.row(name[1]) if name else None
-        return word is not None and any(row == s.row for s in senses_of(vocab, vectors, word))
+        return word is not None and any(row == s.row for s in infer_senses(vocab, vectors, word))
 
     first = end = len(vocab)
     if not end or not is_sense(end - 1):

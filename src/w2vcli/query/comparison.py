@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -87,7 +87,8 @@ class Comparison:
 
     def aligned(self) -> Model:
         """The new model in the old one's space."""
-        return Model(self.new.vocab, self.new.vectors @ self.rotation, None, self.new.settings)
+        vectors, projection = self.new.vectors @ self.rotation, self.new.projection
+        return replace(self.new, vectors=vectors, projection=projection.then(self.rotation))
 
     def _describe(self, places: Sequence[int]) -> list[Change]:
         words = [self.words[at] for at in places]

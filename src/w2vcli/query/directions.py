@@ -7,7 +7,6 @@ import numpy as np
 from w2vcli.errors import W2VError
 from w2vcli.model import Floats, Model
 from w2vcli.model.search.ranking import unit
-from w2vcli.model.senses import plain_words
 from w2vcli.query.senses import Meaning, trained_senses
 
 _WORDS = 30_000
@@ -25,7 +24,7 @@ class Splitter:
 
     def __init__(self, model: Model) -> None:
         self._model = model
-        self._common = model.vectors[: min(_WORDS, plain_words(model.vocab, model.vectors))]
+        self._common = model.candidates(_WORDS)
 
     def split(self, word: str) -> list[Meaning]:
         """The word's trained senses if it has any, and else its directions, strongest first."""

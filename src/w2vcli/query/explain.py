@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from w2vcli.errors import UsageError
 from w2vcli.model import Floats, Model
-from w2vcli.model.projection import learns_output_vectors
 
 Vector = NDArray[np.float64]
 
@@ -80,9 +79,7 @@ def _input_vector(model: Model, word: str) -> Floats:
     weights, row = model.weights, model.find(word)
     if weights is None or row is None or not _has_output_vectors(model):
         return model[word]
-    own = weights.input[row : row + 1]
-    rows = weights.ngrams.compose([model.vocab.word(row)], own) if weights.ngrams else own
-    return np.array(rows[0])
+    return weights.input_vector(model.vocab, row)
 
 
 def _output_vector(model: Model, word: str) -> Floats:
@@ -95,5 +92,4 @@ def _output_vector(model: Model, word: str) -> Floats:
 
 
 def _has_output_vectors(model: Model) -> bool:
-    complete = model.weights is not None and len(model.weights.output) == len(model)
-    return complete and learns_output_vectors(model.settings)
+    return model.weights is not None and not model.weights.objective.has_tree

@@ -23,11 +23,16 @@ class Predictor:
             raise W2VError(
                 "--predict needs a full model, and these are plain vectors; train with -o model.w2v"
             )
-        if model.settings.get("model") == "svd":
+        if model.weights.objective.model == "svd":
             raise W2VError("--predict needs a model that predicts contexts, which SVD does not")
         if len(model.weights.output) != len(model):
             raise W2VError(
                 "--predict needs the whole model: this one was trimmed and lost its tree"
+            )
+        if model.weights.objective.loss == "negative" and model.weights.noise is None:
+            raise W2VError(
+                "--predict needs the noise that training drew, and this file does not tell it; "
+                "use the .w2v model that it was made from"
             )
         self._model, self._weights, self._counts = model, model.weights, model.vocab.counts
 
@@ -38,7 +43,9 @@ class Predictor:
     def hidden(self, words: Sequence[str]) -> Floats:
         """The input vectors of `words`, combined as training combines a bag of words."""
         vectors = np.array(list(map(self._input_vector, words)))
-        summed = self._model.settings.get("combine") == "sum"
+        if self._weights.positions is not None:  # The words' places are not known.
+            vectors *= self._weights.positions.mean(axis=0)
+        summed = self._weights.objective.combine == "sum"
         return np.asarray(vectors.sum(axis=0) if summed else vectors.mean(axis=0))
 
     def likeliest(self, hidden: Floats, k: int, limit: int | None = None) -> list[list[Neighbour]]:
@@ -56,13 +63,13 @@ class Predictor:
     def probabilities(self, hidden: Floats) -> Floats:
         """A distribution over the vocabulary for each row of `hidden`."""
         scores = hidden @ self._weights.output.T
-        if self._model.settings.get("loss") == "hierarchical":
+        if self._weights.objective.has_tree:
             # A turn's log probability is -softplus(score) for 0, and that plus the score for 1.
             zero = -np.logaddexp(0, scores)
             scores = np.hstack([zero, zero + scores]) @ self._turns.T
         else:
             scores += self._log_prior
-        scores = scores[:, : len(self._model.candidates())]
+        scores = scores[:, : self._model.plain_words]
         scores -= scores.max(axis=1, keepdims=True)
         chances: Floats = np.exp(scores, out=scores)
         chances /= chances.sum(axis=1, keepdims=True, dtype=np.float64).astype(np.float32)
@@ -70,12 +77,8 @@ class Predictor:
 
     def _input_vector(self, word: str) -> Floats:
         row, ngrams = self._model.find(word), self._weights.ngrams
-        if row is not None and ngrams:
-            return np.array(
-                ngrams.compose([self._model.vocab.word(row)], self._weights.input[[row]])[0]
-            )
         if row is not None:
-            return np.array(self._weights.input[row])
+            return self._weights.input_vector(self._model.vocab, row)
         if ngrams and (vector := ngrams.compose([self._model.as_trained(word)])[0]).any():
             return np.array(vector)
         raise self._model.unknown(word)
@@ -83,14 +86,13 @@ class Predictor:
     @cached_property
     def _log_prior(self) -> NDArray[np.floating] | float:
         """What each context word adds to its dot product, to make a log probability of it."""
-        settings = self._model.settings
-        if settings.get("model") == "glove":
-            return self._weights.extra["biases"][:, 1]
-        if settings.get("loss") == "softmax":
+        if self._weights.biases is not None:
+            return self._weights.biases[:, 1]
+        if self._weights.noise is None:
             return 0.0
         # Negative sampling fits the log of a word's probability over its probability as noise.
-        power = float(settings.get("noise_power", 0.75))
-        return np.asarray(power * np.log(np.maximum(self._counts, 1)), np.float32)
+        with np.errstate(divide="ignore"):
+            return np.log(self._weights.noise)
 
     @cached_property
     def _turns(self) -> "csr_array":

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from w2vcli.errors import W2VError
 from w2vcli.model import Floats, Metric, Model, Neighbour
 from w2vcli.model.search.ranking import unit
-from w2vcli.model.senses import WINDOW, Sense, plain_words, senses_of, word_weights
+from w2vcli.model.senses import WINDOW, Sense, word_weights
 
 # How far a difference in cosine with the context outweighs a difference in frequency.
 _CHOOSING_SHARPNESS = 20
@@ -51,7 +51,7 @@ def neighbours_of(
 def trained_senses(model: Model, word: str) -> list[Meaning]:
     """Empty for a word that stayed whole, and for any word of an ordinary model."""
     row = model.find(word)
-    senses = [] if row is None else senses_of(model.vocab, model.vectors, row)
+    senses = [] if row is None else model.senses_of(row)
     return [_meaning(model, sense) for sense in senses]
 
 
@@ -60,10 +60,9 @@ class SenseChooser:
 
     def __init__(self, model: Model) -> None:
         self._model = model
-        self._plain = plain_words(model.vocab, model.vectors)
 
     def require_senses(self) -> None:
-        if self._plain == len(self._model):
+        if self._model.plain_words == len(self._model):
             raise W2VError(
                 "these vectors hold one sense a word; train with --senses 3, "
                 "or split a single vector with query --senses"
@@ -79,7 +78,7 @@ class SenseChooser:
             raise W2VError(
                 f"'{word}' is not in the sentence; part its words with spaces, as in the corpus"
             )
-        senses = senses_of(model.vocab, model.vectors, row)
+        senses = model.senses_of(row)
         if not senses:
             return _meaning(model, Sense(row, 1.0))
         at = rows.index(row)
@@ -96,11 +95,11 @@ class SenseChooser:
         A text marks the word with <b> and </b>. A negative row stands for an unknown word.
         """
         model = self._model
-        if self._plain == len(model):
+        if model.plain_words == len(model):
             return vectors
         vectors = vectors.copy()
         for number, (row, text) in enumerate(zip(rows.tolist(), texts, strict=True)):
-            senses = senses_of(model.vocab, model.vectors, row) if row >= 0 else []
+            senses = model.senses_of(row) if row >= 0 else []
             if senses and (sides := _MARKED.fullmatch(text)):
                 fits = self._fits(row, senses, *map(self._rows, sides.groups()))
                 weights = np.exp(_BLENDING_SHARPNESS * fits)

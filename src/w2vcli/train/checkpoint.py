@@ -10,21 +10,19 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from w2vcli import formats
 from w2vcli.errors import W2VError
 from w2vcli.files import StrPath
 from w2vcli.model import Model, Weights
-from w2vcli.model.projection import choose_matrix
+from w2vcli.model.finishing import finish
+from w2vcli.model.provenance import Provenance
 from w2vcli.options import flag
+from w2vcli.text.pipeline import Pipeline
 from w2vcli.train.loop import Position
 from w2vcli.vocab import Vocab
 
 logger = logging.getLogger(__name__)
 
-_KEY = "checkpoint"
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
@@ -56,9 +54,10 @@ class Checkpoint:
             "position": asdict(position),
         }
         # Input vectors take no extra memory, and let a checkpoint be queried like any model.
-        settings = self._settings | {"matrix": "input", _KEY: state}
-        vectors = choose_matrix(self._vocab, weights, settings, "input")
-        formats.save(Model(self._vocab, vectors, weights, settings), self._path, "w2v")
+        pipeline = Pipeline(lowercase=self._settings["lowercase"])
+        parts = {"pipeline": pipeline, "provenance": Provenance(self._settings)}
+        model = finish(self._vocab, weights, "input", checkpoint=state, **parts)
+        formats.save(model, self._path, "w2v")
         self._saved_at = time.monotonic()
 
     def restore(self, weights: Weights) -> Position:
@@ -67,15 +66,15 @@ class Checkpoint:
             return Position()
         saved = formats.load(self._path)
         check_resumable(self._path, saved, self._settings)
-        state = saved.settings[_KEY]
+        state = saved.checkpoint or {}
         for name in sorted(state["inputs"].keys() | self._inputs.keys()):
             if state["inputs"].get(name) != self._inputs.get(name):
                 raise _mismatch(self._path, f"another {name}")
         assert saved.weights
         if saved.vocab.packed.text != self._vocab.packed.text:
             raise W2VError(f"{self._path} was trimmed, so it cannot be resumed; use --init")
-        stored = arrays_of(saved.weights)
-        for name, array in arrays_of(weights).items():
+        stored = saved.weights.arrays()
+        for name, array in weights.arrays().items():
             array[...] = stored[name]
         position = Position(**state["position"])
         done, epochs = position.epoch, self._settings["epochs"]
@@ -103,9 +102,9 @@ class Checkpoint:
 
 def check_resumable(path: StrPath, saved: Model, settings: dict[str, Any]) -> None:
     """Refuse a file that is no checkpoint, or that differs in one of `settings`."""
-    if _KEY not in saved.settings or saved.weights is None:
+    if saved.checkpoint is None or saved.weights is None:
         raise W2VError(f"{path} is not a checkpoint; to go on from a finished model, use --init")
-    before = run_settings(saved)
+    before = saved.settings
     differences = [
         f"{flag(name)} {before[name]}, not {value}"
         for name, value in settings.items()
@@ -115,30 +114,19 @@ def check_resumable(path: StrPath, saved: Model, settings: dict[str, Any]) -> No
         raise _mismatch(path, "; ".join(differences))
 
 
-def run_settings(model: Model) -> dict[str, Any]:
-    """A checkpoint's own settings tell which vectors it holds, not which its run is to give."""
-    return dict(model.settings.get(_KEY, {}).get("settings", model.settings))
-
-
 def chunks_of(saved: Model) -> int:
     """How finely the run cut its corpus, which it must go on doing whatever its threads are now."""
-    return int(saved.settings[_KEY]["chunks"])
+    assert saved.checkpoint
+    return int(saved.checkpoint["chunks"])
 
 
 def is_unfinished(path: StrPath) -> bool:
     """Whether replacing this file would throw away a run that could be resumed."""
     try:
-        state = formats.load(path, limit=1).settings.get(_KEY) if Path(path).is_file() else None
+        state = formats.load(path, limit=1).checkpoint if Path(path).is_file() else None
     except W2VError:
         return False
     return state is not None and state["position"]["epoch"] < state["settings"]["epochs"]
-
-
-def arrays_of(weights: Weights) -> dict[str, NDArray[Any]]:
-    ngrams: dict[str, NDArray[np.float32]] = (
-        {"ngrams": weights.ngrams.rows} if weights.ngrams else {}
-    )
-    return {"input": weights.input, "output": weights.output, **ngrams, **weights.extra}
 
 
 def _mismatch(path: StrPath, difference: str) -> W2VError:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from w2vcli.corpus.sources import list_files
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.files import StrPath, check_outputs, is_standard_stream, is_stream
-from w2vcli.model.projection import check_matrix
+from w2vcli.model import Objective
+from w2vcli.model.finishing import check_matrix
 from w2vcli.options import flag
 from w2vcli.settings import Settings
 from w2vcli.train import options
@@ -20,7 +21,7 @@ _UNUSABLE = {"glove": ("init", "validate"), "svd": (*_OF_ONE_NETWORK, "log")}
 class Job(options.Job):
     def check(self, settings: Settings, sources: Sequence[StrPath]) -> None:
         """Refuse options that contradict each other."""
-        check_matrix(settings.in_use(), settings.matrix)
+        check_matrix(Objective.of(settings.model, settings.loss), settings.matrix)
         self._refuse(_UNUSABLE.get(settings.model, ()), f"--model {settings.model}")
         if settings.senses > 1:
             self._refuse(_OF_ONE_NETWORK, "--senses")

@@ -19,11 +19,13 @@ from w2vcli.errors import UsageError, W2VError
 from w2vcli.files import StrPath, check_outputs
 from w2vcli.methods.prediction import PredictionLearner
 from w2vcli.model import Model, Weights
-from w2vcli.model.projection import choose_matrix
+from w2vcli.model.finishing import finish
+from w2vcli.model.provenance import Provenance
 from w2vcli.options import build, flag, given_for
 from w2vcli.parallel import row_blocks
 from w2vcli.progress import Progress
 from w2vcli.settings import Settings, resolve
+from w2vcli.text.pipeline import Pipeline
 from w2vcli.text.scripts import is_alphabetic
 from w2vcli.train import warm_start
 from w2vcli.train.checkpoint import Checkpoint, check_resumable, chunks_of
@@ -98,8 +100,12 @@ class Trainer:
         if settings.senses > 1:
             from w2vcli.methods.senses import train_senses
 
-            return train_senses(corpus, settings, self.reading, self._fit, self.progress)
-        return self._fit(corpus, settings, self.start)
+            model = train_senses(corpus, settings, self.reading, self._fit, self.progress)
+        else:
+            model = self._fit(corpus, settings, self.start)
+        provenance = Provenance(self._stored(settings, model.weights))
+        pipeline = Pipeline(lowercase=self.reading.lowercase)
+        return replace(model, pipeline=pipeline, provenance=provenance)
 
     def _read_corpus(self) -> EncodedCorpus:
         listed = read_vocab(self.job.vocab, self.reading) if self.job.vocab else None
@@ -129,14 +135,11 @@ class Trainer:
         if settings.model == "svd":
             from w2vcli.methods.svd import train_svd
 
-            model = train_svd(corpus, settings, self.reading, self.progress)
-            return replace(model, settings=self._stored(settings))
-        weights = self._learn(corpus, settings, start)
-        stored = self._stored(settings, weights)
+            return train_svd(corpus, settings, self.reading, self.progress)
+        weights = replace(self._learn(corpus, settings, start), squared_gradients=None)
         if not start and not corpus.counts.all():
-            _clear_untrained(corpus, weights, has_tree=settings.loss == "hierarchical")
-        vectors = choose_matrix(corpus.vocab, weights, stored, settings.matrix)
-        return Model(corpus.vocab, vectors, weights, stored)
+            weights.forget(corpus.counts == 0, corpus.vocab)
+        return finish(corpus.vocab, weights, settings.matrix)
 
     def _learn(self, corpus: EncodedCorpus, settings: Settings, start: Model | None) -> Weights:
         with ExitStack() as stack:
@@ -184,19 +187,6 @@ class Trainer:
         if weights and weights.ngrams:
             settings = replace(settings, buckets=weights.ngrams.scheme.buckets)
         return settings.in_use() | {"lowercase": self.reading.lowercase}
-
-
-def _clear_untrained(corpus: EncodedCorpus, weights: Weights, has_tree: bool) -> None:
-    """Rows that only absent words use are still random, and would pass for learnt ones."""
-    seen = corpus.counts > 0
-    weights.input[~seen] = 0
-    if not has_tree:
-        weights.output[~seen] = 0
-    if weights.ngrams:
-        offsets, buckets = weights.ngrams.scheme.hash_words(corpus.vocab.words)
-        trained = np.zeros(len(weights.ngrams.rows), bool)
-        trained[buckets[np.repeat(seen, np.diff(offsets))]] = True
-        weights.ngrams.rows[~trained] = 0
 
 
 def _digest(matrix: Any) -> str:

@@ -13,7 +13,6 @@ from w2vcli.model import Model, Weights
 from w2vcli.options import flag
 from w2vcli.parallel import row_blocks
 from w2vcli.settings import Settings, options_of, resolve
-from w2vcli.train.checkpoint import run_settings
 from w2vcli.vocab import Vocab
 
 logger = logging.getLogger(__name__)
@@ -44,7 +43,7 @@ def load_start(path: StrPath) -> Model:
 
 def inherit(start: Model, given: dict[str, Any]) -> dict[str, Any]:
     """`given`, with what the model settles."""
-    stored = run_settings(start) | {"dim": start.dim}
+    stored = start.settings | {"dim": start.dim}
     usable = {"lowercase", *options_of(stored)}
     inherited = {name: stored[name] for name in (*_SHAPE, *_HABITS) if name in usable & {*stored}}
     for name in _SHAPE:
@@ -85,7 +84,7 @@ def copy_rows(start: Model, vocab: Vocab, weights: Weights) -> None:
     for block in row_blocks(len(new), start.dim):
         weights.input[new[block]] = start.weights.input[old[new[block]]]
         # Other counts make another Huffman tree, whose nodes are soon learnt from zero.
-        if start.settings.get("loss") != "hierarchical":
+        if not weights.objective.has_tree:
             weights.output[new[block]] = start.weights.output[old[new[block]]]
     if weights.ngrams and start.weights.ngrams:
         weights.ngrams.rows[:] = start.weights.ngrams.rows

@@ -1,0 +1,97 @@
+"""Making the vectors that users get from the matrices that training learns."""
+
+from dataclasses import replace
+from typing import Any, get_args
+
+import numpy as np
+
+from w2vcli.errors import UsageError
+from w2vcli.model.model import Floats, Model
+from w2vcli.model.projection import Projection
+from w2vcli.model.weights import Objective, Weights
+from w2vcli.parallel import row_blocks
+from w2vcli.settings import Matrix
+from w2vcli.vocab import Vocab
+
+_MOST_DIRECTIONS = 3
+# In a small model the main directions are its topics, and none can be spared.
+_WORDS_A_DIRECTION, _COLUMNS_A_DIRECTION = 20_000, 32
+
+
+def check_matrix(objective: Objective, matrix: str) -> None:
+    if matrix not in get_args(Matrix):
+        raise UsageError(f"no matrix is named {matrix!r}; use {', '.join(get_args(Matrix))}")
+    if matrix in ("output", "sum") and objective.has_tree:
+        raise UsageError(
+            f"--matrix {matrix} needs output vectors, and hierarchical softmax learns none for "
+            "words; use input or centered"
+        )
+
+
+def finish(vocab: Vocab, weights: Weights, matrix: str, **parts: Any) -> Model:
+    """The model whose vectors `--matrix` names. `parts` are its other fields."""
+    check_matrix(weights.objective, matrix)
+    vectors, projection = _make_vectors(vocab, weights, matrix)
+    # N-grams are input rows, so they say nothing of a word's output vector.
+    ngrams = None if matrix == "output" else weights.ngrams
+    if ngrams is None:
+        projection = Projection(matrix)
+    model = Model(vocab, vectors, weights, ngrams=ngrams, projection=projection, **parts)
+    if ngrams:  # A word that was never trained is no better known than an unseen one.
+        untrained = np.flatnonzero(~weights.input.any(axis=1))
+        for block in row_blocks(len(untrained), model.dim):
+            vectors[untrained[block]] = model.compose(list(map(vocab.word, untrained[block])))
+    return model
+
+
+def with_matrix(model: Model, matrix: str) -> Model:
+    """The same full model, with other vectors."""
+    assert model.weights
+    made = finish(model.vocab, model.weights, matrix)
+    return replace(model, vectors=made.vectors, ngrams=made.ngrams, projection=made.projection)
+
+
+def _make_vectors(vocab: Vocab, weights: Weights, matrix: str) -> tuple[Floats, Projection]:
+    """A matrix of `weights` itself where that serves, or else one new matrix.
+
+    Each step that is done to it is also added to the projection, for unseen words.
+    """
+    projection = Projection(matrix)
+    if matrix == "output":
+        return weights.output, projection
+    if weights.ngrams:
+        vectors = weights.ngrams.compose(vocab.words, weights.input)
+    else:
+        vectors = weights.input if matrix == "input" else np.array(weights.input, order="C")
+    if matrix == "input":
+        return vectors, projection
+
+    if matrix != "trimmed" and not weights.objective.has_tree:
+        vectors += weights.output
+        # An unseen word has no output vector, and is credited with the average one.
+        projection = projection.then(offset=_mean_row(weights.output))
+    if matrix != "sum":
+        # An untrained word keeps its zero vector, and has no part in the mean.
+        learnt = vectors.any(axis=1)
+        mean = _mean_row(vectors) * np.float32(len(vectors) / max(learnt.sum(), 1))
+        vectors -= mean
+        vectors[~learnt] = 0
+        projection = projection.then(offset=-mean)
+    if matrix == "trimmed" and len(directions := _main_directions(vectors)):
+        for block in row_blocks(*vectors.shape):
+            vectors[block] -= vectors[block] @ directions.T @ directions
+        projection = projection.without(directions)
+    return vectors, projection
+
+
+def _main_directions(centered: Floats) -> Floats:
+    """The first principal components, which swamp the rest in cosines (Mu and Viswanath, 2018)."""
+    words, dim = centered.shape
+    count = min(_MOST_DIRECTIONS, words // _WORDS_A_DIRECTION, dim // _COLUMNS_A_DIRECTION)
+    if not count or not np.isfinite(scatter := centered.T @ centered).all():
+        return centered[:0]
+    return np.ascontiguousarray(np.linalg.eigh(scatter).eigenvectors.T[-count:], np.float32)
+
+
+def _mean_row(matrix: Floats) -> Floats:
+    return np.asarray(matrix.mean(axis=0, dtype=np.float64), np.float32)
