@@ -6,4 +6,5 @@ project(
 
 py = import('python').find_installation(pure: false)
 install_subdir('src/w2vcli', install_dir: py.get_install_dir())
+py.install_sources('src/_w2v_start.py')
 subdir('cext')

@@ -3,6 +3,7 @@
 import math
 import os
 import re
+import resource
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -28,7 +29,13 @@ def usable_cpus() -> int:
 def usable_memory() -> int:
     installed = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     limits = [*_cgroup_limits("", "memory.max"), *_cgroup_limits("memory", "memory.limit_in_bytes")]
-    return min([installed, *(limit for (limit,) in limits)])
+    return min([installed, address_space_limit() or installed, *(limit for (limit,) in limits)])
+
+
+def address_space_limit() -> int | None:
+    """What `ulimit -v` or `ulimit -d` allows, as batch schedulers set them."""
+    limits = {resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)}
+    return min(limits - {resource.RLIM_INFINITY}, default=None)
 
 
 def require_memory(needed: int, what: str, remedy: str) -> None:

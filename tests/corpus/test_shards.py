@@ -128,7 +128,7 @@ def test_a_signal_leaves_no_workers_and_no_shards(running, w2v, tmp_path, number
     job = running("--tokenizer", "mecab")
     workers = psutil.Process(job.pid).children()
     job.send_signal(number)
-    assert job.wait() == (-number if number == signal.SIGKILL else 128 + number)
+    assert job.wait() == -number
     assert workers
     assert job.stderr.read() == b""  # The workers share this pipe, so they have ended too.
     if number == signal.SIGKILL:

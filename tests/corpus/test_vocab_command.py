@@ -119,7 +119,7 @@ def test_a_silent_pipe_delays_neither_a_signal_nor_an_error(number):
         process.stdin.write((b"ok" if number else b"\xff") + b" word\n" * 90_000)
         if number:
             process.send_signal(number)
-        assert process.wait(60) == (128 + number if number else 1)
+        assert process.wait(60) == (-number if number else 1)
         assert process.stderr.read().count(b"\n") <= 1
 
 

@@ -35,8 +35,8 @@ def start_and_wait_for(name, args, folder):
     ("stop", "status", "method"),
     [
         (signal.SIGKILL, -9, ["--dim", "300"]),
-        (signal.SIGINT, 130, ["--subwords", "jamo"]),
-        (signal.SIGTERM, 143, ["--model", "cbow", "--loss", "hierarchical", "--dim", "400"]),
+        (signal.SIGINT, -2, ["--subwords", "jamo"]),
+        (signal.SIGTERM, -15, ["--model", "cbow", "--loss", "hierarchical", "--dim", "400"]),
     ],
 )
 def test_a_stopped_run_resumes_to_the_same_bytes(w2v, tmp_path, stop, status, method):

@@ -4,15 +4,16 @@ import atexit
 import gc
 import importlib
 import os
-import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Annotated, Any, NoReturn
 
 import typer
+import typer.core
 
 from w2vcli.cli import console
+from w2vcli.cli.signals import stopping_on_signals
 from w2vcli.errors import UsageError, W2VError
 
 # Each names a module here that has a function `command`.
@@ -22,11 +23,15 @@ COMMANDS = ["tokenize", "vocab", "train", "query", "eval", "compare", "export", 
 def main() -> None:
     # Imports make many objects and no garbage; collecting among them is a fifth of a short run.
     gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
     console.prepare_streams()
     # After NumPy loads, idle BLAS threads would spin against our own for a tenth of a second.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
-    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    with stopping_on_signals(), _reporting_errors():  # Help and the version can fail to print, too.
+        atexit.register(gc.freeze)
+        _build_app()(prog_name="w2v")
+
+
+def _build_app() -> Any:
     app = typer.Typer(
         no_args_is_help=True,
         pretty_exceptions_enable=False,
@@ -36,19 +41,19 @@ def main() -> None:
     # Building a command's options takes milliseconds, so a named command is built alone.
     for name in [name for name in COMMANDS if name in sys.argv[1:2]] or COMMANDS:
         module = importlib.import_module(f"w2vcli.cli.{name}")
-        app.command(name)(_reporting_errors()(module.command))
-    group = typer.main.get_command(app)
-    _show_flags_bare(group)
-    with _reporting_errors():  # Help and the version can fail to print, too.
-        group(prog_name="w2v")
+        app.command(name)(_running()(module.command))
+    for kind in (typer.core.TyperArgument, typer.core.TyperOption):
+        kind.display_type_rich = _value_in_help  # type: ignore[method-assign,assignment]
+    return typer.main.get_command(app)
 
 
-def _show_flags_bare(group: Any) -> None:
-    """Typer's help would say `--force <bool>`, as if a flag took a value."""
-    for command in (group, *group.commands.values()):
-        for parameter in command.params:
-            if getattr(parameter, "is_flag", False):
-                parameter.metavar = ""
+def _value_in_help(parameter: Any, ctx: Any) -> str | None:
+    """Typer has no setting for this, and would show Python's types: `<bool>`, `<list[str]>`."""
+    if parameter.param_type_name == "argument" or parameter.is_flag:
+        return None
+    kind = parameter.display_type(ctx).strip("<>")
+    plain = kind if "|" in kind else {"int": "N", "float": "X"}.get(kind.split()[0], "TEXT")
+    return str(parameter.metavar or plain)
 
 
 def _print_version(wanted: bool) -> None:
@@ -69,6 +74,15 @@ def _root(
 
 
 @contextmanager
+def _running() -> Iterator[None]:
+    with _reporting_errors():  # Before Typer sees them: it takes a closed pipe for a failure.
+        from w2vcli.files.redirects import note_redirects
+
+        note_redirects()
+        yield
+
+
+@contextmanager
 def _reporting_errors() -> Iterator[None]:
     try:
         yield
@@ -81,6 +95,16 @@ def _reporting_errors() -> Iterator[None]:
         _exit(1, ": ".join(map(str, filter(None, [error.filename, error.strerror or error]))))
     except MemoryError:
         _exit(1, "out of memory; give the job more, or a smaller vocabulary or --dim")
+    except (ImportError, RuntimeError, SystemError) as error:
+        from w2vcli.resources import address_space_limit
+
+        # Under `ulimit -v`, that is how libraries fail to load and threads to start.
+        if isinstance(error, typer.Exit | typer.Abort | ModuleNotFoundError):
+            raise
+        if address_space_limit() is None and "can't start new thread" not in str(error):
+            raise
+        cause = str(error).strip().rpartition("\n")[2]
+        _exit(1, f"out of memory or threads ({cause}); raise the ulimit, or lower --threads")
 
 
 def _exit(status: int, message: str = "") -> NoReturn:

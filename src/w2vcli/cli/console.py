@@ -3,11 +3,10 @@
 import io
 import logging
 import os
-import re
 import sys
 from typing import TextIO
 
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\udc80-\udcff]")
+from w2vcli.escaping import printable as printable
 
 
 def prepare_streams() -> None:
@@ -30,16 +29,6 @@ def discard(stream: TextIO) -> None:
 def as_utf8(argument: str) -> str:
     """In an ASCII locale, Python leaves the other bytes of an argument undecoded."""
     return argument.encode(errors="surrogateescape").decode(errors="surrogateescape")
-
-
-def printable(text: str) -> str:
-    """`text` with control characters and undecodable bytes spelled out as escapes."""
-
-    def escape(match: re.Match[str]) -> str:
-        code = ord(match[0])
-        return f"\\x{code & 0xFF:02x}" if code < 0x100 or code >= 0xDC80 else f"\\u{code:04x}"
-
-    return _UNPRINTABLE.sub(escape, text)
 
 
 def error(message: str) -> None:

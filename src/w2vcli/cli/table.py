@@ -7,11 +7,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
-from w2vcli.cli.console import printable
+from w2vcli.escaping import as_cell, printable
 
 _LINES_A_WRITE = 256
-# These would break a row apart, or drive the terminal at the end of a pipeline.
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f]")
 _RAW_IN_JSON = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
 
@@ -64,8 +62,7 @@ def _cell(value: Any, specification: str) -> str:
 
         separator = " " if sys.stdout.isatty() else "\t"
         return str(keyed.print_rows(None, value[None], separator=separator), "ascii").strip()
-    text = "" if value is None else format(value, specification)
-    return text if text.isprintable() else _CONTROL.sub(lambda match: printable(match[0]), text)
+    return "" if value is None else as_cell(format(value, specification))
 
 
 def _draw(columns: Sequence[Column], rows: Iterable[Iterable[str]], title: str | None) -> None:

@@ -1,6 +1,7 @@
 """Writing files that appear whole or not at all, compressed according to their suffix."""
 
 import bz2
+import codecs
 import gzip
 import io
 import lzma
@@ -15,6 +16,7 @@ from typing import Any, BinaryIO, cast
 import zstandard
 
 from w2vcli.errors import W2VError
+from w2vcli.escaping import printable
 from w2vcli.files.names import StrPath, is_standard_stream
 from w2vcli.files.reading import raise_if_out_of_memory
 from w2vcli.files.replacing import lock as lock
@@ -35,7 +37,6 @@ _COMPRESSORS: dict[str, Callable[[BinaryIO, int], AbstractContextManager[Any]]] 
 }
 
 _DESCRIPTORS = {"-": 1, "/dev/stdout": 1, "/dev/stderr": 2}
-_CONTROL = re.compile(rb"[\0-\x08\x0b-\x1f\x7f]|\xc2[\x80-\x9f]")
 
 
 def plain_suffix(path: StrPath) -> str:
@@ -67,9 +68,12 @@ def open_output(path: StrPath, threads: int | None = None) -> Iterator[BinaryIO]
 class _Terminal(io.RawIOBase):
     """Stdout with control characters spelled out, so that no word or float can drive it."""
 
+    def __init__(self) -> None:
+        self._decode = codecs.getincrementaldecoder("utf-8")("surrogateescape").decode
+
     def write(self, data: Any) -> int:
         raw = bytes(data)
-        sys.stdout.buffer.write(_CONTROL.sub(lambda match: b"\\x%02x" % match[0][-1], raw))
+        sys.stdout.buffer.write(printable(self._decode(raw), keep="\t\n").encode())
         return len(raw)
 
 

@@ -20,6 +20,7 @@ from w2vcli.files import (
 from w2vcli.formats.tables import write_lines
 from w2vcli.model import Floats, Model
 from w2vcli.model.finishing import with_matrix
+from w2vcli.model.kmeans import find_centres, nearest_centres
 from w2vcli.model.search.ranking import unit
 from w2vcli.model.selection import select_rows
 from w2vcli.parallel import row_blocks
@@ -28,8 +29,6 @@ from w2vcli.vocab import Vocab
 _log = logging.getLogger(__name__)
 _FULL_FORMATS = ("w2v", "fasttext")
 _EXAMPLES = 5
-# Above this many multiplications a pass, k-means goes by samples.
-_EXACT_KMEANS_WORK = 10**9
 
 
 def export(
@@ -129,10 +128,4 @@ def _normalized(model: Model) -> Model:
 def _cluster(vectors: Floats, classes: int) -> NDArray[np.int32]:
     if classes > len(vectors):
         raise W2VError(f"cannot make {classes} classes of {len(vectors)} words; ask for fewer")
-    from sklearn.cluster import KMeans, MiniBatchKMeans
-
-    if vectors.size * classes <= _EXACT_KMEANS_WORK:
-        means = KMeans(classes, random_state=0, copy_x=False)
-    else:
-        means = MiniBatchKMeans(classes, random_state=0, batch_size=max(4096, 4 * classes))
-    return np.asarray(means.fit_predict(vectors), np.int32)
+    return nearest_centres(vectors, find_centres(vectors, classes))

@@ -10,6 +10,7 @@ from matplotlib import font_manager
 from matplotlib.ft2font import FaceFlags, FT2Font
 
 from w2vcli.errors import W2VError
+from w2vcli.escaping import printable
 
 _LONGEST_LABEL = 60
 _REMEDY = (
@@ -59,7 +60,7 @@ def _drawable(text: str) -> str:
     text = unicodedata.normalize("NFC", text)
     if len(text) > _LONGEST_LABEL:
         text = text[: _LONGEST_LABEL - 1] + "…"
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    return printable(text)
 
 
 def _characters(texts: Iterable[str]) -> set[str]:

@@ -53,11 +53,7 @@ class Scene:
         points[:, : len(lengths)] = (left * lengths)[:, :2]
         if self.arrows or np.count_nonzero(lengths > 1e-6) <= 2:
             return points
-        from sklearn.manifold import smacof
-
-        distances = np.maximum(1 - vectors @ vectors.T, 0)
-        np.fill_diagonal(distances, 0)
-        return np.asarray(smacof(distances, init=points, n_init=1, max_iter=100, eps=1e-6)[0])
+        return _fit_distances(points, np.maximum(1 - vectors @ vectors.T, 0))
 
     def agreement(self) -> float:
         """The mean cosine between two arrows, before the projection flatters them."""
@@ -65,6 +61,15 @@ class Scene:
         tails, heads = np.transpose(self.arrows)
         offsets = unit(vectors[heads] - vectors[tails])
         return float((offsets @ offsets.T)[np.triu_indices(len(offsets), 1)].mean())
+
+
+def _fit_distances(points: Doubles, wanted: Doubles) -> Doubles:
+    """Multidimensional scaling by SMACOF: no step takes the distances further from `wanted`."""
+    for _ in range(100):
+        distances = np.hypot(*(axis[:, None] - axis for axis in points.T))
+        ratios = np.divide(wanted, distances, out=np.zeros_like(wanted), where=distances > 1e-9)
+        points = (ratios.sum(axis=1)[:, None] * points - ratios @ points) / len(points)
+    return points
 
 
 def compose_scene(

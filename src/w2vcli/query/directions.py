@@ -6,6 +6,7 @@ import numpy as np
 
 from w2vcli.errors import W2VError
 from w2vcli.model import Floats, Model
+from w2vcli.model.kmeans import find_centres
 from w2vcli.model.search.ranking import unit
 from w2vcli.query.senses import Meaning, trained_senses
 
@@ -59,10 +60,7 @@ class Splitter:
 
     @cached_property
     def _dictionary(self) -> tuple[Floats, Floats]:
-        from sklearn.cluster import KMeans
-
         vectors = unit(self._common)
         mean = vectors.mean(axis=0)
         size = max(len(vectors) // _WORDS_AN_ATOM, 1)
-        clusters = KMeans(size, init="random", n_init=1, max_iter=10, random_state=0)
-        return mean, unit(clusters.fit(unit(vectors - mean)).cluster_centers_)
+        return mean, unit(find_centres(unit(vectors - mean), size, passes=10))
