@@ -10,6 +10,7 @@ modules = [
   'model/ngrams',
   'model/packed_words',
   'simd/cpu',
+  'text/mecab_paths',
   'text/word_splitter',
 ]
 
