@@ -27,14 +27,14 @@ class Tokenizer:
         self._split = _splitter(pipeline, threads)
 
     def tokenize(self, text: str) -> list[str]:
-        return self._records([text]).decode().split()
+        return self.tokenize_batch([text]).decode().split()
 
     def tokenize_records(self, batches: Iterable[Sequence[str | bytes]]) -> Iterator[bytes]:
         """For each batch, one line for each record: an empty one if the record has no tokens.
 
         A record may hold line breaks. Batches of about 256 KiB keep all threads busy.
         """
-        return map_in_order(self._records, batches, self._threads)
+        return map_in_order(self.tokenize_batch, batches, self._threads)
 
     def tokenize_lines(self, lines: bytes) -> bytes:
         """A line of tokens for each LF of valid UTF-8, empty lines included."""
@@ -54,7 +54,8 @@ class Tokenizer:
     def _joiner(self) -> PhraseJoiner:
         return PhraseJoiner(self._pipeline.phrases)
 
-    def _records(self, records: Sequence[str | bytes]) -> bytes:
+    def tokenize_batch(self, records: Sequence[str | bytes]) -> bytes:
+        """One batch of `tokenize_records`, on this thread."""
         texts = [
             (text.encode(errors="replace") if isinstance(text, str) else text).replace(b"\r", b"\n")
             for text in records
