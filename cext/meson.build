@@ -19,6 +19,7 @@ kernels = [
   'methods/glove',
   'methods/sense_contexts',
   'methods/sgd',
+  'model/text_sums',
   'model/topk',
   'train/merging',
 ]

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from w2vcli.native import instruction_sets
+from w2vcli import native
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -43,8 +43,15 @@ def data():
     return Path(os.environ["W2V_DATA"]).resolve()
 
 
-@pytest.fixture(params=instruction_sets())
+@pytest.fixture(params=native.instruction_sets())
 def isa(request, monkeypatch):
     """Run a test once on each instruction set that this CPU has."""
     monkeypatch.setenv("W2V_ISA", request.param)
-    return request.param
+    forget_kernels()
+    yield request.param
+    forget_kernels()
+
+
+def forget_kernels():
+    for name in native.__all__:
+        vars(native).pop(name, None)

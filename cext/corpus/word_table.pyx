@@ -149,6 +149,14 @@ cdef class WordTable:
                     ids[first + i] = slot.id if slot.size else ABSENT
                 first += size
 
+    def words_from(self, Py_ssize_t first):
+        """The words whose ids are `first` or more."""
+        cdef Py_ssize_t i
+        return [
+            (<char*>self.text)[self.offsets[i]:self.offsets[i + 1]].decode()
+            for i in range(first, self.size)
+        ]
+
     def drain(self, int64_t[::1] offsets, int64_t[::1] counts):
         """Empty the table. Returns its words, packed; writes their offsets and their counts."""
         cdef bytes text = (<char*>self.text)[:self.offsets[self.size]]

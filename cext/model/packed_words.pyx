@@ -67,3 +67,17 @@ def find_row(
 ):
     """The first row of `word`, or -1."""
     return slots[find_slot(&text[0], &offsets[0], &slots[0], slots.shape[0], word, len(word))]
+
+
+def find_rows(
+    const uint8_t[::1] text, const int64_t[::1] offsets, const int32_t[::1] slots,
+    const uint8_t[::1] words, const int64_t[::1] word_offsets, int64_t[::1] rows,
+):
+    """Write `find_row` of each packed word."""
+    cdef Py_ssize_t i
+    with nogil:
+        for i in range(rows.shape[0]):
+            rows[i] = slots[find_slot(
+                &text[0], &offsets[0], &slots[0], slots.shape[0],
+                &words[word_offsets[i]], word_offsets[i + 1] - word_offsets[i],
+            )]

@@ -1,93 +1,170 @@
-"""Exact search, a block of rows at a time: measure the rows, then keep each query's best."""
+"""Exact search: score a block of rows, and keep each query's best in a heap.
 
-from libc.math cimport sqrt, sqrtf
-from libc.stdint cimport int64_t
+A heap holds 64-bit keys that sort as the answers do: a score's bits, then its row's, inverted so
+that the earlier of two equal rows wins. The root is the worst key kept, and 0 is an empty place.
+Rows may be padded, but not strided within.
+"""
 
-from simd cimport LANES, load, prefetch_row, splat, store, vec
+from cpython.unicode cimport PyUnicode_DecodeUTF8
+from libc.math cimport INFINITY, sqrt, sqrtf
+from libc.stdint cimport int64_t, uint32_t, uint64_t
+from libc.stdlib cimport free, malloc
+from libc.string cimport memcpy
+
+from simd cimport LANES, load, splat, store, vec
 
 
-cdef extern from "tiles.h" nogil:
-    void store_four_sums(float* target, const vec* four)
-
-
-cdef extern from * nogil:
-    """
-    static inline int any_above(const vec *values, int count, float bound) {
-        ivec above = {0};
-        for (int i = 0; i < count; i++) above |= values[i] > splat(bound);
-        uint64_t words[LANES / 2], any = 0;
-        __builtin_memcpy(words, &above, sizeof above);
-        for (int i = 0; i < LANES / 2; i++) any |= words[i];
-        return any != 0;
-    }
-    """
+cdef extern from "row_dots.h" nogil:
+    void row_dots(
+        const float* rows, long stride, long count, long dim, const float* vector,
+        float* dots, float* squares,
+    )
     bint any_above(const vec* values, int count, float bound)
 
 
 cdef enum:
-    # Candidates are scored a strip at a time, in registers.
+    # Rows are scored a strip at a time, in registers.
     VECTORS = 8
     STRIP = VECTORS * LANES
-    PREFETCH_FLOATS = 2048
 
 COLUMN_MULTIPLE = STRIP
 
 
-def measure(
-    const float[:, :] block, const float[:, ::1] vectors, float[:, ::1] dots, float[::1] scales
-):
-    """Fill in `dots[vector, row]`, and `scales[row]`: 1 over the row's length, or 0 if it has none.
+cdef struct Rows:
+    const float* first
+    int64_t count, stride, dim
 
-    The block is read from memory once. Its rows may be padded, but not strided within.
-    """
-    cdef int64_t rows = block.shape[0], dim = block.shape[1], group, first, count, vector, i
-    cdef int64_t ahead = PREFETCH_FLOATS // dim + 4
-    cdef const float* four[4]
-    cdef const float* others[4]
-    cdef float sums[4]
-    cdef float fresh[LANES]
-    for i in range(LANES):
-        fresh[i] = i >= LANES - dim % LANES
+
+cdef struct Queries:
+    int64_t count
+    const int64_t* starts  # NULL if each vector is a query.
+    const int64_t* terms
+    const float* weights
+    bint multiply
+
+
+def normalize(const float[:, :] rows, float[:, ::1] out):
+    """Write each row at length 1, or as zeros if it has no length."""
+    cdef float scales[STRIP]
+    cdef int64_t first, i, column
+    cdef Rows strip
     with nogil:
-        for group in range((rows + 3) // 4):
-            first = 4 * group
-            count = min(4, rows - first)
-            for i in range(4):
-                four[i] = &block[min(first + i, rows - 1), 0]
-                prefetch_row(&block[min(first + i + ahead, rows - 1), 0], dim)
-            four_dots(four, four, dim, fresh, sums)
-            for i in range(count):
-                scales[first + i] = sums[i]
-            for vector in range(vectors.shape[0]):
-                others[0] = others[1] = others[2] = others[3] = &vectors[vector, 0]
-                four_dots(four, others, dim, fresh, sums)
-                for i in range(count):
-                    dots[vector, first + i] = sums[i]
-        for i in range(rows):
-            scales[i] = 1 / sqrtf(scales[i])
-        for i in range(rows):
-            if not 1e-15 < scales[i] < 1e15:
-                scales[i] = extreme_scale(&block[i, 0], dim)
+        for first from 0 <= first < rows.shape[0] by STRIP:
+            strip = strip_at(rows, first)
+            measure(strip, NULL, NULL, scales)
+            for i in range(strip.count):
+                for column in range(strip.dim):
+                    out[first + i, column] = strip.first[i * strip.stride + column] * scales[i]
 
 
-cdef inline void four_dots(
-    const float** left, const float** right, int64_t dim, const float* fresh, float* dots
-) noexcept nogil:
-    """A last load overlaps the one before it, and `fresh` is 1 in the lanes that are new."""
-    cdef vec sums[4]
-    cdef int64_t step, i
-    if dim < LANES:
-        for i in range(4):
-            dots[i] = 0
-            for step in range(dim):
-                dots[i] += left[i][step] * right[i][step]
-        return
-    for i in range(4):
-        sums[i] = load(fresh) * load(left[i] + dim - LANES) * load(right[i] + dim - LANES)
-    for step in range(dim // LANES):
-        for i in range(4):
-            sums[i] += load(left[i] + step * LANES) * load(right[i] + step * LANES)
-    store_four_sums(dots, sums)
+def scan(
+    const float[:, :] block, int64_t first_row, const float[:, ::1] vectors, combinations,
+    bint cosine, uint64_t[:, ::1] heaps, const float[:, ::1] products=None,
+):
+    """Offer the rows of `block` to each query's heap.
+
+    `products`, if given, is `vectors @ block.T`, with columns padded to `COLUMN_MULTIPLE`.
+    """
+    cdef const int64_t[::1] starts, terms
+    cdef const float[::1] weights
+    cdef Queries queries = Queries(heaps.shape[0], NULL, NULL, NULL, False)
+    if combinations is not None:
+        starts, terms, weights, queries.multiply = combinations
+        queries.starts, queries.terms, queries.weights = &starts[0], &terms[0], &weights[0]
+    cdef bint computes = products is None
+    cdef int64_t width = STRIP if computes else products.shape[1], first, i
+    # A scale for each column, and then the dot products, unless they were given.
+    cdef float* scales = <float*>malloc((1 + computes * vectors.shape[0]) * width * sizeof(float))
+    if not scales:
+        raise MemoryError
+    cdef float* dots = scales + width
+    cdef Rows strip
+    with nogil:
+        for i in range((1 + computes * vectors.shape[0]) * width):
+            scales[i] = 1
+        for first from 0 <= first < block.shape[0] by STRIP:
+            strip = strip_at(block, first)
+            if computes:
+                if cosine:
+                    measure(strip, &vectors[0, 0], dots, scales)
+                for i in range(cosine, vectors.shape[0]):
+                    multiply_rows(strip, &vectors[i, 0], dots + i * STRIP)
+                keep_best(queries, dots, width, scales, first_row + first, strip.count, heaps)
+            elif cosine:
+                measure(strip, NULL, NULL, scales + first)
+        if not computes:
+            keep_best(queries, &products[0, 0], width, scales, first_row, block.shape[0], heaps)
+    free(scales)
+
+
+def decode(const uint64_t[:, ::1] keys, int64_t[:, ::1] rows, float[:, ::1] scores):
+    """Write the rows and scores of each query's last keys, last first. An empty place is row -1."""
+    cdef Py_ssize_t query, i
+    cdef uint64_t key
+    for query in range(rows.shape[0]):
+        for i in range(rows.shape[1]):
+            key = keys[query, keys.shape[1] - 1 - i]
+            rows[query, i], scores[query, i] = row_of(key), score_of(key)
+
+
+def name_rows(
+    const uint64_t[:, ::1] keys, list excluded, Py_ssize_t k, bytes text,
+    const int64_t[::1] offsets, type pair,
+):
+    """For each query, a `pair` of packed word and score for its last `k` keys not in `excluded`."""
+    cdef Py_ssize_t query, i, row
+    cdef list answers = [], found
+    cdef const char* letters = text
+    new = tuple.__new__
+    for query in range(keys.shape[0]):
+        found, own_rows = [], excluded[query]
+        for i in range(keys.shape[1] - 1, -1, -1):
+            row = row_of(keys[query, i])
+            if row < 0 or len(found) == k:
+                break
+            if row not in own_rows:
+                word = PyUnicode_DecodeUTF8(
+                    letters + offsets[row], offsets[row + 1] - offsets[row], "surrogateescape"
+                )
+                found.append(new(pair, (word, score_of(keys[query, i]))))
+        answers.append(found)
+    return answers
+
+
+cdef inline Rows strip_at(const float[:, :] rows, int64_t first) noexcept nogil:
+    cdef int64_t stride = rows.strides[0] // <int64_t>sizeof(float)
+    return Rows(&rows[first, 0], min(<int64_t>STRIP, rows.shape[0] - first), stride, rows.shape[1])
+
+
+cdef void measure(Rows strip, const float* vector, float* dots, float* scales) noexcept nogil:
+    """Write 1 over each row's length, or 0 if it has none; and its dot product with any vector."""
+    cdef int64_t i, extremes = 0
+    cdef const float* rows
+    for i from 0 <= i < strip.count by LANES:
+        rows = strip.first + i * strip.stride
+        if dots:
+            row_dots(rows, strip.stride, strip.count - i, strip.dim, vector, dots + i, scales + i)
+        else:
+            row_dots(rows, strip.stride, strip.count - i, strip.dim, NULL, NULL, scales + i)
+    for i in range(strip.count):
+        scales[i] = 1 / sqrtf(scales[i])
+        extremes += not is_ordinary(scales[i])
+    for i in range(strip.count if extremes else 0):
+        if not is_ordinary(scales[i]):
+            scales[i] = extreme_scale(strip.first + i * strip.stride, strip.dim)
+
+
+cdef void multiply_rows(Rows strip, const float* vector, float* dots) noexcept nogil:
+    cdef int64_t i
+    for i from 0 <= i < strip.count by LANES:
+        row_dots(
+            strip.first + i * strip.stride, strip.stride, strip.count - i, strip.dim, vector,
+            dots + i, NULL,
+        )
+
+
+cdef inline bint is_ordinary(float scale) noexcept nogil:
+    return (scale > <float>1e-15) & (scale < <float>1e15)
 
 
 cdef float extreme_scale(const float* row, int64_t dim) noexcept nogil:
@@ -99,97 +176,102 @@ cdef float extreme_scale(const float* row, int64_t dim) noexcept nogil:
     return 1 / sqrt(total) if total > 1e-74 else 0
 
 
-def keep_best(
-    const float[:, ::1] dots,
-    const float[::1] scales,
-    int64_t first_row,
-    int64_t rows,
-    const int64_t[::1] starts,
-    const int64_t[::1] terms,
-    const float[::1] weights,
-    bint multiply,
-    float[:, ::1] best_scores,
-    int64_t[:, ::1] best_rows,
-):
-    """Offer `rows` candidates to each query's heap, whose root is the worst one kept.
-
-    `dots[term, column] * scales[column]` is a similarity; both are padded to `COLUMN_MULTIPLE`.
-    Query q is made of `terms` and `weights` from `starts[q]` to `starts[q + 1]`.
-    """
+cdef void keep_best(
+    Queries queries, const float* dots, int64_t stride, const float* scales,
+    int64_t first_row, int64_t rows, uint64_t[:, ::1] heaps,
+) noexcept nogil:
+    """`dots[vector * stride + column] * scales[column]` is a similarity."""
     cdef vec strip[VECTORS]
     cdef float scores[STRIP]
-    cdef int64_t query, step, column, first, count, i, k = best_scores.shape[1]
-    cdef int64_t stride = dots.shape[1]
-    cdef float* heap
-    with nogil:
-        for query in range(best_scores.shape[0]):
-            first = starts[query]
-            count = starts[query + 1] - first
-            heap = &best_scores[query, 0]
-            for step in range((rows + STRIP - 1) // STRIP):
-                column = step * STRIP
-                if multiply:
-                    product(strip, &dots[0, column], stride, &scales[column],
-                            &terms[first], &weights[first], count)
-                else:
-                    weighted_sum(strip, &dots[0, column], stride, &scales[column],
-                                 &terms[first], &weights[first], count)
-                if not any_above(strip, VECTORS, heap[0]):
-                    continue
+    cdef int64_t query, column, i, lanes, k = heaps.shape[1]
+    cdef uint64_t* heap
+    cdef float worst
+    for query in range(queries.count):
+        heap = &heaps[query, 0]
+        worst = score_of(heap[0])
+        for column from 0 <= column < rows by STRIP:
+            if not queries.starts:
                 for i in range(VECTORS):
-                    store(scores + i * LANES, strip[i])
-                for i in range(min(<int64_t>STRIP, rows - column)):
-                    if scores[i] > heap[0]:
-                        replace_root(
-                            heap, &best_rows[query, 0], k, scores[i], first_row + column + i
-                        )
+                    strip[i] = load(dots + query * stride + column + i * LANES)
+                    strip[i] *= load(scales + column + i * LANES)
+            elif queries.multiply:
+                product(strip, dots + column, stride, scales + column, queries, query)
+            else:
+                weighted_sum(strip, dots + column, stride, scales + column, queries, query)
+            if not any_above(strip, VECTORS, worst):
+                continue
+            for lanes in range(VECTORS):
+                if not any_above(strip + lanes, 1, worst):
+                    continue
+                store(scores + lanes * LANES, strip[lanes])
+                for i in range(lanes * LANES, min((lanes + 1) * LANES, rows - column)):
+                    if scores[i] > worst:
+                        replace_root(heap, k, key_of(scores[i], first_row + column + i))
+                        worst = score_of(heap[0])
 
 
 cdef inline void weighted_sum(
-    vec* strip, const float* dots, int64_t stride, const float* scales,
-    const int64_t* terms, const float* weights, int64_t count,
+    vec* strip, const float* dots, int64_t stride, const float* scales, Queries queries,
+    int64_t query,
 ) noexcept nogil:
     cdef int64_t term, i
+    cdef const float* row
     for i in range(VECTORS):
         strip[i] = splat(0)
-    for term in range(count):
+    for term in range(queries.starts[query], queries.starts[query + 1]):
+        row = dots + queries.terms[term] * stride
         for i in range(VECTORS):
-            strip[i] += splat(weights[term]) * load(dots + terms[term] * stride + i * LANES)
+            strip[i] += splat(queries.weights[term]) * load(row + i * LANES)
     for i in range(VECTORS):
         strip[i] *= load(scales + i * LANES)
 
 
 cdef inline void product(
-    vec* strip, const float* dots, int64_t stride, const float* scales,
-    const int64_t* terms, const float* weights, int64_t count,
+    vec* strip, const float* dots, int64_t stride, const float* scales, Queries queries,
+    int64_t query,
 ) noexcept nogil:
     """3CosMul (Levy and Goldberg, 2014), with cosines moved into [0, 1]."""
     cdef vec above, below, cosine
     cdef int64_t term, i
     for i in range(VECTORS):
         above = below = splat(1)
-        for term in range(count):
-            cosine = load(dots + terms[term] * stride + i * LANES) * load(scales + i * LANES)
-            if weights[term] > 0:
+        for term in range(queries.starts[query], queries.starts[query + 1]):
+            cosine = load(dots + queries.terms[term] * stride + i * LANES)
+            cosine *= load(scales + i * LANES)
+            if queries.weights[term] > 0:
                 above *= splat(0.5) * cosine + splat(0.5)
             else:
                 below *= splat(0.5) * cosine + splat(0.5)
         strip[i] = above / (below + splat(1e-6))
 
 
-cdef void replace_root(
-    float* scores, int64_t* rows, int64_t size, float score, int64_t row
-) noexcept nogil:
-    """Of equal scores the later row is the worse, and `row` is later than all that are kept."""
+cdef inline void replace_root(uint64_t* heap, int64_t size, uint64_t key) noexcept nogil:
     cdef int64_t parent = 0, child = 1
     while child < size:
-        if child + 1 < size and (
-            scores[child + 1] < scores[child]
-            or (scores[child + 1] == scores[child] and rows[child + 1] > rows[child])
-        ):
-            child += 1
-        if score <= scores[child]:
+        child += heap[min(child + 1, size - 1)] < heap[child]
+        if key <= heap[child]:
             break
-        scores[parent], rows[parent] = scores[child], rows[child]
+        heap[parent] = heap[child]
         parent, child = child, 2 * child + 1
-    scores[parent], rows[parent] = score, row
+    heap[parent] = key
+
+
+cdef inline uint64_t key_of(float score, int64_t row) noexcept nogil:
+    cdef uint32_t bits = 0
+    score += 0  # Minus zero becomes zero.
+    memcpy(&bits, &score, 4)
+    # As integers, negative floats sort backwards and above the positive ones.
+    bits ^= 0xFFFFFFFFU if bits >> 31 else 0x80000000U
+    return <uint64_t>bits << 32 | ~<uint32_t>row
+
+
+cdef inline float score_of(uint64_t key) noexcept nogil:
+    cdef uint32_t bits = key >> 32
+    cdef float score = 0
+    bits ^= 0x80000000U if bits >> 31 else 0xFFFFFFFFU
+    memcpy(&score, &bits, 4)
+    return score if key else -INFINITY
+
+
+cdef inline int64_t row_of(uint64_t key) noexcept nogil:
+    return <int64_t>~<uint32_t>key if key else -1

@@ -73,6 +73,12 @@ class Vocab:
         row = native.find_row(*self.packed, self._slots, key)
         return row if row >= 0 else None
 
+    def rows(self, words: Sequence[str]) -> NDArray[np.int64]:
+        """The rows of exactly these words, with -1 for those that have none."""
+        rows = np.empty(len(words), np.int64)
+        native.find_rows(*self.packed, self._slots, *PackedWords.of(words), rows)
+        return rows
+
     def find(self, word: str) -> int | None:
         """The row of `word` as given, or else in composed or decomposed form."""
         for form in (word, unicodedata.normalize("NFC", word), unicodedata.normalize("NFD", word)):

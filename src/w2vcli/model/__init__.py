@@ -1,6 +1,16 @@
 """The one model type that every method returns and every reader yields, and its parts."""
 
-from w2vcli.model.model import Floats, Method, Metric, Model, Neighbour, batch_size
+from w2vcli.model.model import Floats, Method, Metric, Model, Neighbour, Weighting, batch_size
 from w2vcli.model.weights import Objective, Weights
 
-__all__ = ["Floats", "Method", "Metric", "Model", "Neighbour", "Objective", "Weights", "batch_size"]
+__all__ = [
+    "Floats",
+    "Method",
+    "Metric",
+    "Model",
+    "Neighbour",
+    "Objective",
+    "Weighting",
+    "Weights",
+    "batch_size",
+]

@@ -1,12 +1,13 @@
 """The one model type that every trainer returns and every reader yields."""
 
+import logging
 import math
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from itertools import islice
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,7 @@ from w2vcli.errors import UsageError, W2VError
 from w2vcli.model.projection import Projection
 from w2vcli.model.provenance import Provenance
 from w2vcli.model.search.expressions import Term, parse_expression, split_words
+from w2vcli.model.search.operands import Neighbour as Neighbour
 from w2vcli.model.search.operands import Operands, nearest
 from w2vcli.model.search.ranking import Floats as Floats
 from w2vcli.model.search.ranking import unit
@@ -26,18 +28,19 @@ from w2vcli.parallel import row_blocks
 from w2vcli.text.pipeline import Pipeline
 from w2vcli.vocab import Vocab
 
+if TYPE_CHECKING:
+    from w2vcli.model.embedding import Embedder
+
 Query: TypeAlias = str | Sequence[Term] | NDArray[np.floating[Any]]
 """A word, an expression such as `king - man + woman`, its terms, or a vector."""
 Metric: TypeAlias = Literal["cosine", "dot"]
 Method: TypeAlias = Literal["add", "mul"]
+Weighting: TypeAlias = Literal["sif", "mean"]
 
 _BATCH_QUERIES = 2048
 _BATCH_ANSWERS = 1 << 20
 
-
-class Neighbour(NamedTuple):
-    word: str
-    score: float
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -62,6 +65,7 @@ class Model:
     """What a run needs to go on from this model, as JSON that only `train.checkpoint` reads."""
     _found: dict[str, int] = field(default_factory=dict, init=False)
     """A loop meets the same words again, and a dict of all words would slow a single query."""
+    _embedders: dict[str, "Embedder"] = field(default_factory=dict, init=False)
 
     def __repr__(self) -> str:
         return f"<Model: {len(self):,} words, {self.dim} dimensions>"
@@ -193,9 +197,11 @@ class Model:
         metric: Metric = "cosine",
         method: Method = "add",
         limit: int | None = None,
+        min_score: float | None = None,
     ) -> list[Neighbour]:
         """The `k` nearest of the first `limit` words, exactly, less the query's own words."""
-        return self.neighbours_batch([query], k, metric=metric, method=method, limit=limit)[0]
+        _check_search(k, metric, method, limit, min_score)
+        return self._nearest([self._operands(query)], k, metric, method, limit, min_score)[0]
 
     def neighbours_batch(
         self,
@@ -205,22 +211,70 @@ class Model:
         metric: Metric = "cosine",
         method: Method = "add",
         limit: int | None = None,
+        min_score: float | None = None,
+        strict: bool = False,
     ) -> list[list[Neighbour]]:
-        """`neighbours` of each query. Thousands of queries share one pass over the matrix."""
-        _check_scoring(metric, method)
-        if k < 1 or (limit is not None and limit < 1):
-            raise UsageError(f"k and limit must be at least 1, not {k} and {limit}")
+        """`neighbours` of each query, in order. Thousands share one pass over the matrix.
+
+        A query with an unknown word gets an empty list and a logged warning, unless `strict`.
+        """
+        _check_search(k, metric, method, limit, min_score)
         if isinstance(queries, str):
             raise UsageError("neighbours_batch takes a list of queries; for one, use neighbours")
-        candidates = self.candidates(limit)
-        k = min(k, len(candidates))
-        word, cosine = self.vocab.word, metric == "cosine"
+        unknown: list[str] = []
+
+        def look_up(query: Query) -> Operands | None:
+            try:
+                return self._operands(query)
+            except UnknownWordError as error:
+                if strict:
+                    raise
+                unknown.append(error.word)
+                return None
+
         answers: list[list[Neighbour]] = []
-        pending = map(self._operands, queries)
-        while batch := list(islice(pending, batch_size(k))):
-            for found in nearest(candidates, batch, k, cosine=cosine, multiply=method == "mul"):
-                answers.append([Neighbour(word(row), score) for row, score in found])
+        pending = map(look_up, queries)
+        while batch := list(islice(pending, batch_size(min(k, len(self))))):
+            known = [operands for operands in batch if operands]
+            found = iter(self._nearest(known, k, metric, method, limit, min_score) if known else ())
+            answers += [next(found) if operands else [] for operands in batch]
+        if unknown:
+            _log.warning(
+                f"{len(unknown):,} of {len(answers):,} queries have no answer, for an unknown word "
+                f"such as {unknown[0]!r}"
+            )
         return answers
+
+    def embed(self, texts: str | Iterable[str | None], *, weighting: Weighting = "sif") -> Floats:
+        """A row for each raw text, in order, or a vector for one. No known word gives zeros.
+
+        `sif` gives unit vectors that are made for comparing texts; `mean` is the plain mean.
+        """
+        if isinstance(texts, str):
+            return np.asarray(self.embed([texts], weighting=weighting)[0])
+        return self.embedder(weighting).embed(texts)
+
+    def embedder(self, weighting: Weighting) -> "Embedder":
+        if weighting not in self._embedders:
+            from w2vcli.model.embedding import Embedder
+
+            self._embedders[weighting] = Embedder(self, weighting)
+        return self._embedders[weighting]
+
+    def _nearest(
+        self,
+        queries: list[Operands],
+        k: int,
+        metric: Metric,
+        method: Method,
+        limit: int | None,
+        min_score: float | None,
+    ) -> list[list[Neighbour]]:
+        matrix, cosine = self.candidates(limit), metric == "cosine"
+        found = nearest(matrix, self.vocab, queries, min(k, len(matrix)), cosine, method == "mul")
+        if min_score is None:
+            return found
+        return [[near for near in words if near.score >= min_score] for words in found]
 
     @cached_property
     def _speller(self) -> Speller:
@@ -234,8 +288,8 @@ class Model:
 
     def _total(self, query: Query, cosine: bool) -> NDArray[np.float64]:
         row = self.find(query) if isinstance(query, str) else None
-        vector = self._operands(query).total(cosine) if row is None else self.vectors[row]
-        return vector.astype(np.float64)
+        vector = self._operands(query).total(cosine)[0] if row is None else self.vectors[row]
+        return np.asarray(vector, np.float64)
 
     def _operands(self, query: Query) -> Operands:
         if isinstance(query, str) and (row := self.find(query)) is not None:
@@ -255,6 +309,16 @@ class Model:
 def batch_size(k: int) -> int:
     """How many queries to search for at once, so that their answers take bounded memory."""
     return max(1, min(_BATCH_QUERIES, _BATCH_ANSWERS // max(k, 1)))
+
+
+def _check_search(
+    k: int, metric: str, method: str, limit: int | None, min_score: float | None
+) -> None:
+    _check_scoring(metric, method)
+    if k < 1 or (limit is not None and limit < 1):
+        raise UsageError(f"k and limit must be at least 1, not {k} and {limit}")
+    if min_score is not None and math.isnan(min_score):
+        raise UsageError("the least score must be a number, not nan")
 
 
 def _check_scoring(metric: str, method: str) -> None:

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from w2vcli import native
 from w2vcli.model.search.ranking import Floats
 
 
@@ -22,7 +23,8 @@ class Projection:
 
     def apply(self, means: Floats) -> Floats:
         if self.linear is not None:
-            means = means * self.linear if self.linear.ndim == 1 else means @ self.linear
+            is_diagonal = self.linear.ndim == 1
+            means = means * self.linear if is_diagonal else multiply_rows(means, self.linear)
         return means if self.offset is None else means + self.offset
 
     def then(self, linear: Floats | None = None, offset: Floats | None = None) -> Self:
@@ -40,3 +42,19 @@ class Projection:
     def without(self, directions: Floats) -> Self:
         """This map, followed by projecting out these orthonormal rows."""
         return self.then(np.eye(directions.shape[1], dtype=np.float32) - directions.T @ directions)
+
+
+def multiply_rows(rows: Floats, matrix: Floats) -> Floats:
+    """`rows @ matrix`, where a row's result is the same to the last bit in any batch."""
+    if rows.ndim == 1:
+        return np.asarray(multiply_rows(rows[None], matrix)[0])
+    columns = matrix.shape[1]
+    padded = np.zeros((len(matrix), padded_width(columns)), np.float32)
+    padded[:, :columns] = matrix
+    products = np.empty((len(rows), padded.shape[1]), np.float32)
+    native.text_sums.multiply(np.ascontiguousarray(rows, np.float32), padded, products)
+    return np.ascontiguousarray(products[:, :columns])
+
+
+def padded_width(columns: int) -> int:
+    return columns + -columns % native.text_sums.COLUMN_MULTIPLE

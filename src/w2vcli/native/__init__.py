@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from w2vcli.errors import UsageError
 
-__all__ = ["glove", "merging", "sense_contexts", "sgd", "topk"]
+__all__ = ["glove", "merging", "sense_contexts", "sgd", "text_sums", "topk"]
 
 
 def instruction_sets() -> list[str]:
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     import w2vcli.native.merging as merging
     import w2vcli.native.sense_contexts as sense_contexts
     import w2vcli.native.sgd as sgd
+    import w2vcli.native.text_sums as text_sums
     import w2vcli.native.topk as topk
 else:
 
@@ -36,4 +37,5 @@ else:
         chosen = os.environ.get("W2V_ISA") or usable[0]
         if chosen not in usable:
             raise UsageError(f"W2V_ISA is {chosen!r}, but this CPU runs only {', '.join(usable)}")
-        return importlib.import_module(f"{__name__}.{name}_{chosen}")
+        module = globals()[name] = importlib.import_module(f"{__name__}.{name}_{chosen}")
+        return module

@@ -9,3 +9,11 @@ def fill_slots(text: bytes, offsets: NDArray[np.int64], slots: NDArray[np.int32]
 def find_row(
     text: bytes, offsets: NDArray[np.int64], slots: NDArray[np.int32], word: bytes
 ) -> int: ...
+def find_rows(
+    text: bytes,
+    offsets: NDArray[np.int64],
+    slots: NDArray[np.int32],
+    words: bytes,
+    word_offsets: NDArray[np.int64],
+    rows: NDArray[np.int64],
+) -> None: ...

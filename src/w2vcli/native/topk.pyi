@@ -1,23 +1,30 @@
+from typing import TypeVar
+
 import numpy as np
 from numpy.typing import NDArray
 
+_Pair = TypeVar("_Pair", bound=tuple[str, float])
+
 COLUMN_MULTIPLE: int
 
-def measure(
+def normalize(rows: NDArray[np.float32], out: NDArray[np.float32]) -> None: ...
+def scan(
     block: NDArray[np.float32],
-    vectors: NDArray[np.float32],
-    dots: NDArray[np.float32],
-    scales: NDArray[np.float32],
-) -> None: ...
-def keep_best(
-    dots: NDArray[np.float32],
-    scales: NDArray[np.float32],
     first_row: int,
-    rows: int,
-    starts: NDArray[np.int64],
-    terms: NDArray[np.int64],
-    weights: NDArray[np.float32],
-    multiply: bool,
-    best_scores: NDArray[np.float32],
-    best_rows: NDArray[np.int64],
+    vectors: NDArray[np.float32],
+    combinations: tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.float32], bool] | None,
+    cosine: bool,
+    heaps: NDArray[np.uint64],
+    products: NDArray[np.float32] | None = None,
 ) -> None: ...
+def decode(
+    keys: NDArray[np.uint64], rows: NDArray[np.int64], scores: NDArray[np.float32]
+) -> None: ...
+def name_rows(
+    keys: NDArray[np.uint64],
+    excluded: list[set[int]],
+    k: int,
+    text: bytes,
+    offsets: NDArray[np.int64],
+    pair: type[_Pair],
+) -> list[list[_Pair]]: ...

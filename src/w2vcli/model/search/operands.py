@@ -1,11 +1,19 @@
-"""Queries whose words have been looked up, and the rows that answer them."""
+"""Queries whose words have been looked up, and the words that answer them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 
-from w2vcli.model.search.ranking import Combinations, Floats, rank, unit
+from w2vcli import native
+from w2vcli.model.search.ranking import Combinations, Floats, best_keys, unit
+from w2vcli.vocab import Vocab
+
+
+class Neighbour(NamedTuple):
+    word: str
+    score: float
 
 
 class Operands(NamedTuple):
@@ -15,26 +23,32 @@ class Operands(NamedTuple):
     """The query's own words, which are no answer to it."""
 
     def total(self, cosine: bool) -> Floats:
-        """Under the cosine, words weigh alike and only the total's direction means anything."""
+        """A matrix of one row. Under the cosine, words weigh alike and its length means nothing."""
         if self.signs == [1]:
-            return np.asarray(self.vectors[0])
+            return self.vectors
         vectors = unit(self.vectors) if cosine else self.vectors
-        return np.asarray(np.array(self.signs, np.float32) @ vectors)
+        total: Floats = np.array([self.signs], np.float32).dot(vectors)
+        return total
 
 
 def nearest(
-    matrix: Floats, queries: Sequence[Operands], k: int, *, cosine: bool, multiply: bool
-) -> Iterator[list[tuple[int, float]]]:
-    """For each query, its `k` best rows and their scores."""
+    matrix: Floats,
+    vocab: Vocab,
+    queries: Sequence[Operands],
+    k: int,
+    cosine: bool,
+    multiply: bool,
+) -> list[list[Neighbour]]:
+    """For each query, the `k` best of the words whose rows are `matrix`."""
+    combinations = None
     if multiply:
-        vectors = np.concatenate([query.vectors for query in queries])
-        starts = np.cumsum([0, *(len(query.signs) for query in queries)])
+        parts = [query.vectors for query in queries]
+        starts = np.array([0, *accumulate(map(len, parts))])
         signs = np.array([sign for query in queries for sign in query.signs], np.float32)
         combinations = Combinations(starts, np.arange(len(signs)), signs, multiply=True)
     else:
-        vectors, combinations = np.array([query.total(cosine) for query in queries]), None
-    spare = max(len(query.rows) for query in queries)
-    best = rank(matrix, vectors, k + spare, combinations, cosine=cosine)
-    for query, rows, scores in zip(queries, *best, strict=True):
-        found = zip(rows.tolist(), scores.tolist(), strict=True)
-        yield [pair for pair in found if pair[0] not in query.rows and pair[0] >= 0][:k]
+        parts = [query.total(cosine) for query in queries]
+    vectors = parts[0] if len(parts) == 1 else np.concatenate(parts)
+    own_rows = [query.rows for query in queries]
+    keys = best_keys(matrix, vectors, k + max(map(len, own_rows)), combinations, cosine)
+    return native.topk.name_rows(keys, own_rows, k, *vocab.packed, Neighbour)

@@ -1,11 +1,10 @@
 """Exact top-k search, a block of rows at a time, so that the matrix is never copied."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
 from functools import cache
-from itertools import pairwise
 from threading import Lock
 from typing import Any, NamedTuple, TypeAlias
 
@@ -17,6 +16,8 @@ from w2vcli.resources import usable_cpus
 
 Floats: TypeAlias = NDArray[np.float32]
 Ints: TypeAlias = NDArray[np.int64]
+Keys: TypeAlias = NDArray[np.uint64]
+"""Scores with their rows, a line a query, packed so that the best sorts last; see topk.pyx."""
 
 # Up to this many vectors, reading the matrix is the whole cost, and BLAS would read it again.
 _FEW_VECTORS = 12
@@ -24,14 +25,12 @@ _FEW_VECTORS = 12
 _BLOCK_FLOATS = 1 << 19
 _SCORE_FLOATS = 1 << 20
 _MIN_BLOCK_ROWS = 512
-_MAX_BLOCK_ROWS = 1 << 14
-# With fewer multiply-adds than this to do, a thread costs more to start than it saves.
-_THREAD_WORK = 1 << 25
+# With fewer multiply-adds than this to do, a thread costs more to wake than it saves.
+_THREAD_WORK = 1 << 24
 # BLAS has one thread count for the whole process, so searches that change it take turns.
 _BLAS_LOCK = Lock()
 
 _cpus = cache(usable_cpus)
-_NOTHING = np.empty((0, 0), np.float32)
 
 
 class Combinations(NamedTuple):
@@ -53,10 +52,11 @@ class Ranking(NamedTuple):
 
 def unit(vectors: Floats) -> Floats:
     """One vector, or each row of a matrix, at length 1. Zero vectors stay zero."""
-    rows = _plain_rows(vectors.reshape(-1, vectors.shape[-1]))
-    scales = np.empty(len(rows), np.float32)
-    native.topk.measure(rows, _NOTHING, _NOTHING, scales)
-    return (rows * scales[:, None]).reshape(vectors.shape)
+    if vectors.ndim != 2:
+        return unit(vectors.reshape(-1, vectors.shape[-1])).reshape(vectors.shape)
+    scaled = np.empty(vectors.shape, np.float32)
+    native.topk.normalize(_plain_rows(vectors), scaled)
+    return scaled
 
 
 def rank(
@@ -72,17 +72,72 @@ def rank(
 
     Each vector meets the matrix once, however many combinations it takes part in.
     """
-    if combinations is None:
-        each = np.arange(len(vectors) + 1)
-        combinations = Combinations(each, each[:-1], np.ones(len(vectors), np.float32))
-    vectors = np.ascontiguousarray(vectors, np.float32)
-    search = _Search(matrix, unit(vectors) if cosine else vectors, combinations, k, cosine)
-    work = matrix.size * max(len(vectors), _FEW_VECTORS)
-    threads = min(threads or _cpus(), work // _THREAD_WORK)
-    with _one_blas_thread() if search.uses_blas else nullcontext():
-        rows, scores = search.share_out(threads) if threads > 1 else search.scan(0, len(matrix))
-    best = np.arange(len(rows))[:, None], np.lexsort((rows, -scores))[:, :k]
-    return Ranking(rows[best], scores[best])
+    keys = best_keys(matrix, vectors, k, combinations, cosine, threads)
+    shape = len(keys), min(k, len(matrix))
+    best = Ranking(np.empty(shape, np.int64), np.empty(shape, np.float32))
+    native.topk.decode(keys, *best)
+    return best
+
+
+def best_keys(
+    matrix: Floats,
+    vectors: Floats,
+    k: int,
+    combinations: Combinations | None,
+    cosine: bool,
+    threads: int | None = None,
+) -> Keys:
+    """As `rank`, but packed and sorted, with the `k` best at the end of each line."""
+    kernel, (rows, dim), count = native.topk, matrix.shape, len(vectors)
+    vectors = unit(vectors) if cosine else np.ascontiguousarray(vectors, np.float32)
+    shape = count if combinations is None else len(combinations.starts) - 1, min(k, rows)
+    if 0 in shape:
+        return np.zeros(shape, np.uint64)
+    work = rows * dim * max(count, _FEW_VECTORS)
+    uses_blas = count > _FEW_VECTORS and work > _THREAD_WORK
+    step = max(_BLOCK_FLOATS // dim, 1)
+    if uses_blas:
+        step = min(max(min(step, _SCORE_FLOATS // count), _MIN_BLOCK_ROWS), rows)
+        step = -(-step // kernel.COLUMN_MULTIPLE) * kernel.COLUMN_MULTIPLE
+
+    def scan(starts: Iterable[int]) -> Keys:
+        heaps = np.zeros(shape, np.uint64)
+        # The spare columns keep the stride off a power of two, where rows share cache sets.
+        products = np.zeros((count, step + 16), np.float32) if uses_blas else None
+        for start in starts:
+            block = _plain_rows(matrix[start : start + step])
+            if products is not None:
+                np.matmul(vectors, block.T, out=products[:, : len(block)])
+            kernel.scan(block, start, vectors, combinations, cosine, heaps, products)
+        return heaps
+
+    starts = range(0, rows, step)
+    threads = min(threads or _cpus(), work // _THREAD_WORK, len(starts))
+    with _one_blas_thread() if uses_blas else nullcontext():
+        keys = _share_out(scan, starts, threads) if threads > 1 else scan(starts)
+    keys.sort()
+    return keys
+
+
+def _share_out(scan: Callable[[Iterable[int]], Keys], starts: range, threads: int) -> Keys:
+    """Each thread takes the next block that is left, so one that wakes late delays nothing."""
+    left = iter(starts)
+    helpers = [_pool().submit(scan, left) for _ in range(threads - 1)]
+    try:
+        own = scan(left)
+    finally:
+        for _ in left:  # After Ctrl-C, the others find nothing more to do.
+            pass
+    return np.hstack([own, *(helper.result() for helper in helpers if not helper.cancel())])
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    """Kept between searches, since starting a thread takes as long as scanning a small model."""
+    return ThreadPoolExecutor(_cpus(), "w2v-search")
+
+
+os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
 def _plain_rows(matrix: Floats) -> Floats:
@@ -103,60 +158,3 @@ def _blas() -> Any:
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController().select(user_api="blas")
-
-
-@dataclass
-class _Search:
-    matrix: Floats
-    vectors: Floats
-    combinations: Combinations
-    k: int
-    cosine: bool
-    abandoned: bool = False
-    """Set when the caller is interrupted, so that it need not wait for the scans to end."""
-
-    @property
-    def uses_blas(self) -> bool:
-        count = len(self.vectors)
-        return count > _FEW_VECTORS and count * self.matrix.size > _THREAD_WORK
-
-    def share_out(self, threads: int) -> Ranking:
-        """The best rows of each thread's part, in no order."""
-        first, *others = pairwise(len(self.matrix) * n // threads for n in range(threads + 1))
-        with ThreadPoolExecutor(len(others)) as pool:
-            try:
-                scans = [pool.submit(self.scan, *span) for span in others]
-                parts = [self.scan(*first), *(scan.result() for scan in scans)]
-            finally:
-                self.abandoned = True
-        return Ranking(*map(np.hstack, zip(*parts, strict=True)))
-
-    def scan(self, start: int, stop: int) -> Ranking:
-        """The best rows from `start` to `stop`, in no order."""
-        kernel, vectors = native.topk, self.vectors
-        shape = len(self.combinations.starts) - 1, min(self.k, stop - start)
-        best = Ranking(np.full(shape, -1, np.int64), np.full(shape, -np.inf, np.float32))
-        if not best.rows.size:
-            return best
-        step = min(self._block_rows(), stop - start)
-        width = -(-step // kernel.COLUMN_MULTIPLE) * kernel.COLUMN_MULTIPLE
-        # The spare columns keep the stride off a power of two, where rows share cache sets.
-        dots = np.zeros((len(vectors), width + 16), np.float32)
-        inverse_lengths = np.zeros(width, np.float32)
-        scales = inverse_lengths if self.cosine else np.ones(width, np.float32)
-        for first in range(start, stop, width):
-            if self.abandoned:
-                break
-            block = _plain_rows(self.matrix[first : min(first + width, stop)])
-            rows = len(block)
-            kernel.measure(block, _NOTHING if self.uses_blas else vectors, dots, inverse_lengths)
-            if self.uses_blas:
-                np.matmul(vectors, block.T, out=dots[:, :rows])
-            kernel.keep_best(dots, scales, first, rows, *self.combinations, best.scores, best.rows)
-        return best
-
-    def _block_rows(self) -> int:
-        count, dim = self.vectors.shape
-        if not self.uses_blas:
-            return _MAX_BLOCK_ROWS
-        return int(max(min(_BLOCK_FLOATS // dim, _SCORE_FLOATS // count), _MIN_BLOCK_ROWS))

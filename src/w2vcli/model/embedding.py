@@ -1,0 +1,120 @@
+"""A vector for each text: its tokens' vectors, added up."""
+
+from collections.abc import Iterable, Iterator
+from threading import Lock
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from w2vcli import native
+from w2vcli.errors import UsageError
+from w2vcli.model.projection import padded_width
+from w2vcli.model.search.ranking import Floats, unit
+from w2vcli.model.token_vectors import TokenVectors
+from w2vcli.native.word_table import WordTable
+from w2vcli.parallel import map_in_order
+from w2vcli.resources import usable_cpus
+from w2vcli.text.tokenizer import Tokenizer, shared_tokenizer
+
+if TYPE_CHECKING:
+    from w2vcli.model.model import Model, Weighting
+
+_CACHE_FLOATS = 1 << 26
+_LONGEST_TOKEN = 1 << 16
+_BATCH_CHARACTERS = 1 << 18
+_BATCH_FLOATS = 1 << 20
+
+
+class Embedder:
+    """Safe to share among threads.
+
+    A text's sum has a column after the model's own, which counts its words that have a vector.
+    """
+
+    def __init__(self, model: "Model", weighting: "Weighting") -> None:
+        if weighting not in ("sif", "mean"):
+            raise UsageError(f"the weighting is sif or mean, not {weighting!r}")
+        self._pipeline, self._dim, self._weighting = model.pipeline, model.dim, weighting
+        self._token_vectors = TokenVectors(model, weighting)
+        self._width = padded_width(model.dim + 1)
+        self.batch_texts = max(_BATCH_FLOATS // self._width, 1)
+        """So many texts at a time take bounded memory, however short they are."""
+        self._lock = Lock()
+        self._cache = _TokenCache(self._token_vectors, model.dim)
+
+    def embed(self, texts: Iterable[str | None]) -> Floats:
+        batches = list(self._batches(texts))
+        threads = min(usable_cpus(), len(batches))
+        tokenizer = Tokenizer(self._pipeline, threads) if threads > 1 else None
+        tokenize = (tokenizer or shared_tokenizer(self._pipeline)).tokenize_batch
+
+        def embed_batch(batch: list[str]) -> Floats:
+            return self.finish(self.sums(tokenize(batch)))
+
+        if len(batches) == 1:
+            return embed_batch(batches[0])
+        vectors, start = np.empty((sum(map(len, batches)), self._dim), np.float32), 0
+        for rows in map_in_order(embed_batch, batches, threads):
+            vectors[start : start + len(rows)] = rows
+            start += len(rows)
+        return vectors
+
+    def sums(self, lines: bytes) -> Floats:
+        """A row for each line of tokens that ends in LF. Sums of a text's parts can be added."""
+        with self._lock:
+            if self._cache.filled * self._width > _CACHE_FLOATS:
+                self._cache = _TokenCache(self._token_vectors, self._dim)
+            ids, table = self._cache.look_up(lines), self._cache.table
+        sums = np.zeros((lines.count(b"\n") + 1, self._width), np.float32)
+        native.text_sums.sum_lines(ids, table, sums, sums[-1])
+        return sums[:-1]
+
+    def finish(self, sums: Floats) -> Floats:
+        """The vectors that `sums` stand for: zeros where no word has a vector."""
+        totals, known = sums[:, : self._dim], sums[:, self._dim]
+        vectors = unit(totals) if self._weighting == "sif" else totals / known.clip(1)[:, None]
+        vectors[known == 0] = 0
+        return vectors
+
+    def _batches(self, texts: Iterable[str | None]) -> Iterator[list[str]]:
+        batch: list[str] = []
+        size = 0
+        for text in texts:
+            if not isinstance(text, str):
+                if not (text is None or (isinstance(text, float) and text != text)):
+                    raise UsageError(f"a text must be a str, not {type(text).__name__}")
+                text = ""  # A missing value, as in a column of pandas.
+            batch.append(text)
+            size += len(text)
+            if size >= _BATCH_CHARACTERS or len(batch) == self.batch_texts:
+                yield batch
+                batch, size = [], 0
+        if batch:
+            yield batch
+
+
+class _TokenCache:
+    """A row of `table` for each distinct token met, which is worked out only once."""
+
+    def __init__(self, vectors: TokenVectors, dim: int) -> None:
+        self.table = np.zeros((1, padded_width(dim + 1)), np.float32)
+        self.filled = 0
+        self._vectors, self._dim = vectors, dim
+        self._tokens = WordTable()
+
+    def look_up(self, lines: bytes) -> NDArray[np.int32]:
+        """The row of each token, and -1 for each line end."""
+        ids = np.empty(len(lines), np.int32)
+        count, _, _ = self._tokens.scan(lines, ids, _LONGEST_TOKEN, True)
+        first, end = self.filled, len(self._tokens)
+        if end > len(self.table):  # Other threads may still be reading the old one.
+            old, self.table = self.table, np.zeros((2 * end, self.table.shape[1]), np.float32)
+            self.table[:first] = old[:first]
+        if end > first:
+            new = self.table[first:end]
+            new[:, : self._dim], new[:, self._dim] = self._vectors.of(
+                self._tokens.words_from(first)
+            )
+            self.filled = end
+        return ids[:count]

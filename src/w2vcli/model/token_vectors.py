@@ -1,0 +1,140 @@
+"""What each token adds to the vector of a text. All that is fitted comes from the model alone."""
+
+import hashlib
+import math
+import unicodedata
+from collections.abc import Sequence
+from functools import cache, cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from w2vcli.model.projection import multiply_rows
+from w2vcli.model.search.ranking import Floats, Ints, unit
+from w2vcli.model.subwords import NgramScheme, NgramTable
+
+if TYPE_CHECKING:
+    import regex
+
+    from w2vcli.model.model import Model, Weighting
+
+# A word of this frequency counts half (Arora, Liang and Ma, 2017).
+_HALF_WEIGHT_FREQUENCY = 1e-3
+# Later words are too rare to change the whitening.
+_WHITENING_WORDS = 30_000
+# With few words a dimension, the main directions are topics, and whitening must spare them.
+_WORDS_A_DIMENSION = 2
+_LEAST_SHRINKAGE = 0.03
+_SPELLING = NgramScheme("char", 3, 4, 4096)
+_SPELLING_LENGTH = 1.3
+
+
+class TokenVectors:
+    """Under `sif`, vectors are whitened and weighted by rarity. Under `mean`, neither."""
+
+    def __init__(self, model: "Model", weighting: "Weighting") -> None:
+        self._model = model
+        self._weighted = weighting == "sif"
+        self._splits = not any(stage.pos for stage in model.pipeline.stages)
+
+    def of(self, tokens: list[str]) -> tuple[Floats, Floats]:
+        """A row for each token, and how many words with a vector it stands for."""
+        rows = self._rows(tokens)
+        vectors, known = self._of_words(tokens, rows)
+        unseen = np.flatnonzero(rows < 0).tolist()
+        if self._splits and (punctuated := [at for at in unseen if not tokens[at].isalnum()]):
+            # `dancing.` and `well-fed` stand for their words, but `K-9` may be best left whole.
+            parts = {at: words for at in punctuated if (words := _find_words(tokens[at]))}
+            words = [word for words in parts.values() for word in words]
+            sizes = np.array(list(map(len, parts.values())), int)
+            starts, word_rows = sizes.cumsum() - sizes, self._rows(words)
+            split = (sizes == 1) | np.logical_or.reduceat(word_rows >= 0, starts)
+            places = np.array(list(parts), int)[split]
+            for whole, apart in zip(
+                (vectors, known), self._of_words(words, word_rows), strict=True
+            ):
+                whole[places] = np.add.reduceat(apart, starts)[split]
+        return vectors, known
+
+    def _rows(self, words: list[str]) -> Ints:
+        """As written, or else in lower case, or else decomposed; -1 if there is none."""
+        rows = self._model.vocab.rows(words)
+        for respell in (str.lower, lambda word: unicodedata.normalize("NFD", word)):
+            missing = np.flatnonzero(rows < 0).tolist()
+            rows[missing] = self._model.vocab.rows([respell(words[at]) for at in missing])
+        return rows
+
+    def _of_words(self, words: Sequence[str], rows: Ints) -> tuple[Floats, Floats]:
+        vectors = np.array(self._model.vectors[np.maximum(rows, 0)], np.float32)
+        if unseen := np.flatnonzero(rows < 0).tolist():
+            vectors[unseen] = self._model.compose([words[at] for at in unseen])
+        known = np.asarray(vectors.any(axis=1), np.float32)
+        if self._weighted:
+            vectors = multiply_rows(vectors, self._whitening)
+            # Two texts that share a name or a number are alike, even if the model lacks it.
+            if unknown := [at for at in unseen if not known[at] and _has_letters(words[at])]:
+                spellings = self._spellings.compose([words[at].lower() for at in unknown])
+                vectors[unknown] = _SPELLING_LENGTH * unit(spellings)
+            vectors *= _weights(self._frequencies(rows)).astype(np.float32)[:, None]
+        return vectors, known
+
+    def _frequencies(self, rows: Ints) -> NDArray[np.float64]:
+        """Row -1, an unseen word, is as rare as the last. With no counts, Zipf's law stands in."""
+        words, counts = self._model.plain_words, self._model.vocab.counts
+        rows = np.where(rows < 0, words - 1, rows)
+        if counts is None or not self._tokens:
+            return 1 / ((rows + 1) * (math.log(words) + np.euler_gamma))
+        return np.asarray(counts[rows] / self._tokens)
+
+    @cached_property
+    def _tokens(self) -> int:
+        counts = self._model.vocab.counts
+        return 0 if counts is None else int(counts[: self._model.plain_words].sum())
+
+    @cached_property
+    def _whitening(self) -> Floats:
+        """Evens out the directions, so that those common to all texts do not swamp the rest.
+
+        Words count as they do in a text (Yokoi et al., 2024), and come out at about length 1.
+        The matrix is symmetric, and so the same whichever eigenvectors a machine finds.
+        """
+        vectors = np.array(self._model.candidates(_WHITENING_WORDS)[:], np.float64)
+        words, dim = vectors.shape
+        frequencies = self._frequencies(np.arange(words))
+        shares = frequencies * _weights(frequencies)
+        vectors *= np.sqrt(shares / (shares.sum() or 1))[:, None]
+        variances, directions = np.linalg.eigh(vectors.T @ vectors)
+        if not variances.sum() > 0:
+            return np.eye(dim, dtype=np.float32)
+        shrinkage = _LEAST_SHRINKAGE + _WORDS_A_DIMENSION * dim / words
+        scales = (variances + shrinkage * variances.mean()) ** -0.5
+        scales /= math.sqrt(variances @ scales**2)
+        return np.asarray(directions * scales @ directions.T, np.float32)
+
+    @cached_property
+    def _spellings(self) -> NgramTable:
+        """Rows of random signs. A hash gives the same ones for ever, as a generator need not."""
+        dim = self._model.dim
+        noise = hashlib.shake_128(b"w2v").digest(_SPELLING.buckets * dim // 8)
+        bits = np.unpackbits(np.frombuffer(noise, np.uint8)).reshape(-1, dim)
+        return NgramTable(_SPELLING, bits.astype(np.float32) - np.float32(0.5))
+
+
+def _weights(frequencies: NDArray[np.float64]) -> NDArray[np.float64]:
+    return _HALF_WEIGHT_FREQUENCY / (_HALF_WEIGHT_FREQUENCY + frequencies)
+
+
+def _find_words(token: str) -> list[str]:
+    return list(_word_pattern().findall(token))
+
+
+@cache
+def _word_pattern() -> "regex.Pattern[str]":
+    import regex  # Unlike `re`, it keeps a letter's marks in its word.
+
+    return regex.compile(r"\w+")
+
+
+def _has_letters(word: str) -> bool:
+    return any(map(str.isalnum, word))
