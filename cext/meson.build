@@ -1,6 +1,7 @@
 modules = [
   'corpus/cleaning',
   'corpus/cooccurrence',
+  'corpus/wikitext',
   'corpus/word_order',
   'corpus/word_table',
   'formats/vector_files',

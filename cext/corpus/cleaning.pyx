@@ -1,9 +1,14 @@
 """Passes over UTF-8 that find or remove what would make equal text count differently."""
 
-from libc.stdint cimport int64_t, uint8_t, uint32_t
-from libc.string cimport memchr, memset
+from cpython.bytearray cimport PyByteArray_FromStringAndSize
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
+from libc.string cimport memchr, memcpy, memset
 
-from utf8 cimport is_space
+from utf8 cimport is_space, valid_prefix
+
+ctypedef fused offset_t:
+    int32_t
+    int64_t
 
 
 cdef inline Py_ssize_t wide_space_size(const uint8_t* at, Py_ssize_t room) noexcept nogil:
@@ -31,11 +36,52 @@ def blank_wide_spaces(uint8_t[::1] text):
                 at = <uint8_t*>memchr(at + 1, leads[i], end - at - 1)
 
 
-def after_last_space(const uint8_t[::1] text):
-    cdef Py_ssize_t end = text.shape[0]
-    while end and not is_space(text[end - 1]):
-        end -= 1
-    return end
+def find_broken(const uint8_t[::1] text):
+    """The offset of the first NUL or byte that is not UTF-8, or -1."""
+    cdef Py_ssize_t valid
+    with nogil:
+        valid = valid_prefix(&text[0], text.shape[0])
+    return valid if valid < text.shape[0] else -1
+
+
+def blank_broken_tokens(uint8_t[::1] text):
+    """Overwrite tokens that are not text with spaces. Returns how many stay, and how many go."""
+    cdef Py_ssize_t end, start = 0, kept = 0, dropped = 0
+    with nogil:
+        for end in range(text.shape[0] + 1):
+            if end < text.shape[0] and not is_space(text[end]):
+                continue
+            if valid_prefix(&text[start], end - start) == end - start:
+                kept += end > start
+            else:
+                memset(&text[start], c" ", end - start)
+                dropped += 1
+            start = end + 1
+    return kept, dropped
+
+
+def join_lines(const uint8_t[::1] text, const offset_t[::1] offsets, bint one_line):
+    """Each packed text and an LF. With `one_line`, line breaks within a text become spaces."""
+    cdef Py_ssize_t i, row, size, rows = offsets.shape[0] - 1
+    lines = PyByteArray_FromStringAndSize(NULL, offsets[rows] - offsets[0] + rows)
+    cdef char* out = lines
+    with nogil:
+        for row in range(rows):
+            size = offsets[row + 1] - offsets[row]
+            memcpy(out, &text[offsets[row]], size)
+            for i in range(size * one_line):
+                out[i] = c" " if out[i] in b"\n\r" else out[i]
+            out[size] = c"\n"
+            out += size + 1
+    return lines
+
+
+def count_spaces(const uint8_t[::1] text):
+    cdef Py_ssize_t i, total = 0
+    with nogil:
+        for i in range(text.shape[0]):
+            total += is_space(text[i])
+    return total
 
 
 def count_line_ends(const uint8_t[::1] text):

@@ -32,6 +32,15 @@ def map_in_order(
         pool.shutdown(cancel_futures=True)
 
 
+def read_ahead(items: Iterator[Item]) -> Iterator[Item]:
+    """The items, each made on another thread while the one before it is in use."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = pool.submit(next, items, None)
+            yield item
+
+
 def row_blocks(rows: int, width: int, cells: int = 1 << 18) -> Iterator[slice]:
     """Runs of rows with about `cells` values each, so that temporaries stay small."""
     step = max(1, cells // max(1, width))

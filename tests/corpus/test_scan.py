@@ -13,12 +13,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from w2vcli.corpus import blocks, tally
-from w2vcli.corpus.blocks import MAX_TOKEN_BYTES, cut_blocks
+from w2vcli.corpus.blocks import MAX_TOKEN_BYTES
 from w2vcli.corpus.encoded import LINE_END, EncodedCorpus
 from w2vcli.corpus.options import ReadOptions
 from w2vcli.corpus.scan import scan_corpus
 from w2vcli.corpus.spill import SpillStore
 from w2vcli.errors import UsageError, W2VError
+from w2vcli.files.lines import as_stream
 from w2vcli.native.cleaning import blank_wide_spaces, mark_changeable
 from w2vcli.vocab import PackedWords, Vocab
 
@@ -82,7 +83,7 @@ def text():
 
 @pytest.fixture
 def small_steps(monkeypatch):
-    monkeypatch.setattr(blocks, "_BLOCK_BYTES", 20_000)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 20_000)
     monkeypatch.setattr(tally, "_WORDS_AT_A_TIME", 2000)
 
 
@@ -99,28 +100,27 @@ def test_any_split_into_blocks_gives_the_same_tokens(
     content = b"ok " * 40 + b"".join(atoms)
     path.write_bytes(content)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(blocks, "_BLOCK_BYTES", block)
+        patch.setattr(blocks, "BLOCK_BYTES", block)
+        patch.setattr(blocks, "_HEAD_BYTES", 3)
         corpus = encode([path], lowercase=lowercase, skip_invalid=True, memory=memory)
     assert lines_of(corpus) == expected_lines(content, lowercase)
     assert items(corpus.vocab) == ranked(expected_lines(content, lowercase))
 
 
-@given(
-    atoms=st.lists(st.sampled_from([*ATOMS, b"w" * 30]), max_size=100),
-    cuts=st.lists(st.integers(0, 400), max_size=100),
-)
-def test_blocks_keep_tokens_and_line_numbers_when_lines_must_be_cut(atoms, cuts):
+@given(atoms=st.lists(st.sampled_from([*ATOMS, b"w" * 30]), max_size=100), size=st.integers(1, 90))
+def test_blocks_keep_tokens_and_line_numbers_when_lines_must_be_cut(atoms, size):
     content = b"".join(atoms)
-    pieces = [content[a:b] for a, b in pairwise([0, *sorted(cuts), None])]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(blocks, "MAX_TOKEN_BYTES", 20)
-        found = list(cut_blocks(pieces, skip_invalid=True))
+        patch.setattr(blocks, "BLOCK_BYTES", size)
+        file = blocks.TextFile("a", as_stream([content]), ReadOptions())
+        found = list(blocks.whole_tokens(file.blocks()))
 
     def numbered(text, first):
         lines = enumerate(re.split("\r\n?|\n", text.replace("\ufeff", " ")), first)
         return [(n, w if len(w.encode()) <= 20 else None) for n, s in lines for w in s.split()]
 
-    tokens = [t for block in found for t in numbered(block.text.decode(errors="replace"), block[1])]
+    tokens = [t for block in found for t in numbered(block.text.decode(), block.lines_before)]
     assert tokens == numbered(content.decode(), 0)
 
 
@@ -179,7 +179,7 @@ def test_unequal_shards_give_the_joined_text(tmp_path, text, small_steps):
 
 
 def test_rare_words_and_the_lines_they_empty_are_left_out(tmp_path, monkeypatch):
-    monkeypatch.setattr(blocks, "_BLOCK_BYTES", 3)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 3)
     (tmp_path / "a").write_text("x\n\na y b\nz\nb a\n\n")
     corpus = encode([tmp_path / "a"], min_count=2)
     assert corpus.ids(0, corpus.size).tolist() == [0, 1, LINE_END, 1, 0, LINE_END]
@@ -201,8 +201,8 @@ def test_another_vocabulary_gets_this_texts_counts(tmp_path):
 def test_an_endless_line_is_read_and_trained_in_pieces(tmp_path, text, small_steps):
     line = text.decode().replace("\n", " ").replace(" ", "\u3000").encode()
     (tmp_path / "a").write_bytes(line)
-    pieces = blocks.read_blocks(blocks.Shard(tmp_path / "a"), ReadOptions())
-    assert max(len(block.text) for block in pieces) < 21_000
+    with blocks.open_text(tmp_path / "a", ReadOptions()) as file:
+        assert max(len(block.text) for block in file.blocks()) <= 40_000
     corpus = encode([tmp_path / "a"], memory=0)
     assert lines_of(corpus) == expected_lines(line)
     assert corpus.chunks(1000).tolist() == [*range(0, corpus.size, 1000), corpus.size]

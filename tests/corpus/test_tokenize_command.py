@@ -9,7 +9,7 @@ import unicodedata
 import pytest
 import zstandard
 
-from w2vcli.corpus import raw_text as reading
+from w2vcli.corpus import blocks as reading
 from w2vcli.corpus.options import ReadOptions
 from w2vcli.corpus.tokenizing import tokenize
 from w2vcli.errors import W2VError
@@ -67,7 +67,7 @@ def test_broken_bytes(run, caplog):
     with pytest.raises(W2VError, match=r"raw, line 20001: .*--skip-invalid"):
         run(data)
     assert run(data, {"skip_invalid": True}) == TOKENS * 10_000 + "good too\n"
-    assert "dropped 2 tokens" in caplog.text
+    assert "dropped 2 of 70,004 tokens" in caplog.text
 
 
 @pytest.mark.parametrize("data", ["", "\n \n", "?!\n"])

@@ -21,8 +21,7 @@ def check(data):
     assert cleaning.count_line_ends(text) == len(re.findall(rb"\r\n?|\n", data))
     cleaning.blank_wide_spaces(text)
     decoded = data.decode(errors="surrogateescape").replace("\ufeff", " ")
-    *tokens, unfinished = re.split(r"\s", decoded)
-    assert cleaning.after_last_space(text) == len(data) - len(_raw(unfinished))
+    *tokens, _ = re.split(r"\s", decoded)
     tokens = [_raw(t) for t in tokens if t and not re.search("[\0\udc80-\udcff]", t)]
     tokens = [token for token in tokens if len(token) <= LONGEST]
 

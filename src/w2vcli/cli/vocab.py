@@ -2,19 +2,24 @@
 
 import sys
 from contextlib import ExitStack
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from w2vcli.cli import options
-from w2vcli.cli.console import as_utf8, printable
+from w2vcli.cli.console import as_utf8
+from w2vcli.cli.declared import takes
 from w2vcli.cli.progress import reporting
 from w2vcli.cli.table import Column, print_rows
+from w2vcli.corpus.options import ReadOptions
 from w2vcli.errors import UsageError
+from w2vcli.escaping import printable
+from w2vcli.options import build
 
 _CONTRAST = "Telling two words apart"
 
 
+@takes(ReadOptions)
 def command(
     corpus: options.Corpus,
     output: Annotated[
@@ -59,14 +64,9 @@ def command(
             rich_help_panel=_CONTRAST,
         ),
     ] = None,
-    encoding: options.Encoding = "utf-8",
-    lowercase: options.Lowercase = False,
-    skip_invalid: options.SkipInvalid = False,
-    memory: options.Memory = None,
-    tmp_dir: options.TmpDir = None,
-    threads: options.Threads = None,
     as_json: options.Json = False,
     quiet: options.Quiet = False,
+    **given: Any,
 ) -> None:
     """Count the words of a corpus, most frequent first."""
     from w2vcli.corpus.scan import scan_corpus
@@ -77,7 +77,7 @@ def command(
         raise UsageError("--window and -k apply only to --contrast A B")
     if output != "-" and (contrast or as_json):
         raise UsageError("-o writes a vocabulary file; use > to save --contrast or --json")
-    reading = options.read_options(encoding, lowercase, skip_invalid, memory, tmp_dir, threads)
+    reading = build(ReadOptions, given)
     check_outputs([output], corpus)
     if contrast:
         from w2vcli.corpus.contrast import contrast as compare

@@ -1,135 +1,178 @@
-"""A shard as blocks of UTF-8 that hold whole tokens, so that any thread can scan any block."""
+"""An open file of the corpus, read as blocks of UTF-8 whatever its compression and encoding."""
 
 import codecs
 import io
-import math
 import re
-from collections.abc import Iterable, Iterator
-from functools import partial
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from w2vcli.corpus.options import ReadOptions
-from w2vcli.corpus.sources import Shard
 from w2vcli.errors import W2VError
 from w2vcli.files import StrPath, input_name, open_input
-from w2vcli.native.cleaning import after_last_space, blank_wide_spaces, count_line_ends
+from w2vcli.files.lines import SPACES, Readable, Replay, as_stream, cut_lines
+from w2vcli.native.cleaning import blank_wide_spaces, count_line_ends, find_broken
+from w2vcli.resources import format_size
 
 MAX_TOKEN_BYTES = 1 << 14
+MAX_RECORD_BYTES = 1 << 28
+BLOCK_BYTES = 1 << 19
 
-_BLOCK_BYTES = 1 << 19
-_SHARED_BLOCK_BYTES = 1 << 14  # Small, so that shares come out even.
-_GOLDEN_RATIO = (1 + 5**0.5) / 2  # The fractional parts of its multiples spread most evenly.
-_ARCHIVE = re.compile(rb"PK\x03\x04|.{257}ustar[ \0]", re.DOTALL)
+_HEAD_BYTES = 1 << 16
 _SPACE = re.compile(rb"[\t-\r\x1c- ]")
 
-# What another encoding cannot decode becomes NUL, which the scanner takes for broken like the rest.
+# What another encoding cannot decode becomes NUL, which counts as broken like invalid UTF-8.
 codecs.register_error("w2vcli.nul", lambda error: ("\0", error.end))
 
 
 class Block(NamedTuple):
+    """Whole lines, or a part of a long one. Broken bytes are still in it."""
+
     text: bytearray
-    """Ends with white space, all of which is ASCII."""
-    lines_before: int
-    """Counted from `origin`."""
+    path: StrPath = "the text"
+    lines_before: int | None = None
+    """Counted from `origin`. None where the text's lines are not the file's."""
     origin: int = 0
     """The byte of the file at which reading began."""
+    ids: list[str] | None = None
+    """The `--id-field` of each record."""
 
-
-def read_utf8(path: StrPath, options: ReadOptions) -> Iterator[bytes]:
-    """The file's text, cut anywhere. Undecodable bytes are left in or become NUL."""
-    with open_input(path) as stream:
-        yield from _as_utf8(stream, path, options, _BLOCK_BYTES)
-
-
-def read_blocks(shard: Shard, options: ReadOptions) -> Iterator[Block]:
-    """The shard's text. Parts that meet have each token of the file exactly once."""
-    if shard.is_whole:
-        yield from cut_blocks(read_utf8(shard.path, options), options.skip_invalid)
-        return
-    with open_input(shard.path) as stream:
-        if stream.seekable() and options.is_utf8:
-            size = stream.seek(0, io.SEEK_END)
-            start, stop = (_boundary(stream, int(size * cut)) for cut in (shard.start, shard.stop))
-            for block in cut_blocks(_read_range(stream, start, stop), options.skip_invalid):
-                yield block._replace(origin=start)
-            return
-        # Only decoding from the top finds a place in such a file, but that is the cheap part.
-        pieces = _as_utf8(stream, shard.path, options, _SHARED_BLOCK_BYTES)
-        for index, block in enumerate(cut_blocks(pieces, options.skip_invalid)):
-            if shard.start <= math.modf(index * _GOLDEN_RATIO)[0] < shard.stop:
-                yield block._replace(text=block.text + b"\n")  # The next one does not continue it.
-
-
-def cut_blocks(pieces: Iterable[bytes], skip_invalid: bool = False) -> Iterator[Block]:
-    """Cut after a piece's last line end or, in a longer line, after its last space."""
-    rest = bytearray()
-    lines = 0
-    for piece in pieces:
-        text = rest + piece
-        blank_wide_spaces(text)
-        settled = len(text) - text.endswith(b"\r")  # An LF may follow.
-        cut = text.rfind(b"\n") + 1 or text.rfind(b"\r", 0, settled) + 1
-        if not cut and len(text) > MAX_TOKEN_BYTES:
-            cut = after_last_space(memoryview(text)[:settled])
-        # The last two bytes may yet turn out to be the start of a wide space.
-        if not cut and len(text) > MAX_TOKEN_BYTES + 3:
-            if skip_invalid:
-                text[:-2] = b"x" * (MAX_TOKEN_BYTES + 1)
-            else:  # The scanner will refuse it; the token's end may be a long way off.
-                text += b" "
-                cut = len(text)
-        rest = text[cut:]
-        if cut:
-            del text[cut:]
-            yield Block(text, lines)
-            lines += count_line_ends(text)
-    yield Block(rest + b"\n", lines)
-
-
-def describe_bad_token(path: StrPath, block: Block, offset: int, options: ReadOptions) -> str:
-    if _ARCHIVE.match(block.text):
-        return f"{input_name(path)}: this is a zip or tar archive; unpack it and name the folder"
-    token = bytes(_SPACE.split(block.text[offset:], maxsplit=1)[0])
-    line = block.lines_before + count_line_ends(block.text[:offset]) + 1
-    if block.origin:
-        with open_input(path) as stream:
-            *_, last = cut_blocks(_read_range(stream, 0, block.origin), skip_invalid=True)
-        line += last.lines_before + count_line_ends(last.text[:-1])
-    place = f"{input_name(path)}, line {line}"
-    # A long token may be cut anywhere, so its last character may be incomplete.
-    text = codecs.getincrementaldecoder("utf-8")("w2vcli.nul").decode(token)
-    if len(token) > MAX_TOKEN_BYTES and "\0" not in text:
-        return (
-            f"{place}: a token is over {MAX_TOKEN_BYTES:,} bytes long ({text[:20]!r}...); "
-            "split raw text with `w2v tokenize`, or drop such tokens with --skip-invalid"
+    def bad_token(self, offset: int, encoding: str) -> W2VError:
+        """The error for a broken or overlong token that starts at `offset`."""
+        token = bytes(_SPACE.split(self.text[offset:], maxsplit=1)[0])
+        place = input_name(self.path)
+        if self.lines_before is not None:
+            line = self.lines_before + count_line_ends(self.text[:offset]) + 1
+            place += f", line {line + _lines_in(self.path, self.origin)}"
+        # A long token may be cut anywhere, so its last character may be incomplete.
+        text = codecs.getincrementaldecoder("utf-8")("w2vcli.nul").decode(token)
+        if len(token) > MAX_TOKEN_BYTES and "\0" not in text:
+            return W2VError(
+                f"{place}: a token is over {MAX_TOKEN_BYTES:,} bytes long ({text[:20]!r}...); "
+                "split raw text with --tokenizer words, or drop such tokens with --skip-invalid"
+            )
+        return W2VError(
+            f"{place}: not valid {encoding} text; name the file's encoding with --encoding "
+            "(such as cp949 or utf-16), or drop and count broken tokens with --skip-invalid"
         )
-    return (
-        f"{place}: not valid {options.encoding} text; name the file's encoding with --encoding "
-        "(such as cp949 or utf-16), or drop and count broken tokens with --skip-invalid"
-    )
+
+    def check_text(self, encoding: str) -> None:
+        if (offset := find_broken(self.text)) >= 0:
+            raise self.bad_token(offset, encoding)
 
 
-def _as_utf8(
-    stream: io.BufferedReader, path: StrPath, options: ReadOptions, size: int
-) -> Iterator[bytes]:
-    pieces = iter(partial(stream.read, size), b"")
-    if options.is_utf8:
-        yield from pieces
-        return
-    try:
-        for text in codecs.iterdecode(pieces, options.encoding, "w2vcli.nul"):
-            yield text.encode(errors="surrogatepass")
-    except UnicodeError as error:
-        raise W2VError(
-            f"{input_name(path)}: not {options.encoding} text ({error}); "
-            "choose another --encoding, such as utf-16-le"
-        ) from error
+class TextFile:
+    """Its head may be looked at first, even if it is a pipe. The text can be read once."""
+
+    def __init__(self, path: StrPath, raw: io.BufferedReader, options: ReadOptions) -> None:
+        self.path = path
+        self.name = input_name(path)
+        self.options = options
+        self.raw = raw
+        self.raw_head = raw.read(_HEAD_BYTES)
+        """As stored, but for compression."""
+        self._utf8: Readable = Replay(self.raw_head, raw)
+        if not options.is_utf8:
+            self._utf8 = as_stream(self._transcoded(Replay(self.raw_head, raw)))
+
+    @cached_property
+    def head(self) -> bytes:
+        """The start of the text, without a byte order mark."""
+        head = bytearray(_HEAD_BYTES)
+        del head[self._utf8.readinto(memoryview(head)) :]
+        return bytes(head).removeprefix(codecs.BOM_UTF8)
+
+    @property
+    def head_lines(self) -> list[bytes]:
+        """The head's whole lines, with their ends."""
+        lines = self.head.splitlines(keepends=True)
+        return lines if len(self.head) < _HEAD_BYTES - len(codecs.BOM_UTF8) else lines[:-1]
+
+    @property
+    def can_seek(self) -> bool:
+        return self.raw.seekable() and self.options.is_utf8
+
+    def blocks(self, longest: int = 0) -> Iterator[Block]:
+        """All the text, ending with a line end. Lines up to `longest` bytes are never cut."""
+        return self._numbered(Replay(self.head, self._utf8), 0, longest, b"\n")
+
+    def blocks_between(self, start: float, stop: float) -> Iterator[Block]:
+        """The text between two fractions of a file that `can_seek`. Parts meet between tokens."""
+        size = self.raw.seek(0, io.SEEK_END)
+        first, last = (_boundary(self.raw, int(size * cut)) for cut in (start, stop))
+        self.raw.seek(first)
+        return self._numbered(Replay(b"", self.raw, last - first), first, 0, b" ")
+
+    def checked_blocks(self, longest: int = 0) -> Iterator[Block]:
+        """For a parser: broken bytes are an error, unless tokens are to be dropped after it."""
+        for block in self.blocks(longest):
+            if not self.options.skip_invalid:
+                block.check_text(self.options.encoding)
+            yield block
+
+    def line_batches(self) -> Iterator[list[str]]:
+        """Whole lines with their ends. Broken bytes that are let through become surrogates."""
+        for block in self.checked_blocks(MAX_RECORD_BYTES - 1):
+            if not block.text.endswith((b"\n", b"\r")):
+                raise self.error(
+                    f"a record is over {format_size(MAX_RECORD_BYTES)}; split it",
+                    (block.lines_before or 0) + 1,
+                )
+            yield io.StringIO(block.text.decode(errors="surrogateescape"), newline="").readlines()
+
+    def error(self, message: str, line: int | None = None) -> W2VError:
+        return W2VError(
+            f"{self.name}, line {line}: {message}" if line else f"{self.name}: {message}"
+        )
+
+    def _numbered(
+        self, stream: Readable, origin: int, longest: int, ending: bytes
+    ) -> Iterator[Block]:
+        lines = 0
+        for text in cut_lines(stream, BLOCK_BYTES, max(longest, 2 * MAX_TOKEN_BYTES), ending):
+            block = Block(text, self.path, lines, origin)
+            lines += count_line_ends(text)
+            yield block
+
+    def _transcoded(self, raw: Replay) -> Iterator[bytes]:
+        encoding, pieces = self.options.encoding, iter(partial(raw.read, BLOCK_BYTES), b"")
+        try:
+            for text in codecs.iterdecode(pieces, encoding, "w2vcli.nul"):
+                yield text.encode(errors="surrogatepass")
+        except UnicodeError as error:
+            raise self.error(
+                f"not {encoding} text ({error}); choose another --encoding, such as utf-16-le"
+            ) from error
 
 
-def _read_range(stream: io.BufferedReader, start: int, stop: int) -> Iterator[bytes]:
-    stream.seek(start)
-    for position in range(start, stop, _BLOCK_BYTES):
-        yield stream.read(min(_BLOCK_BYTES, stop - position))
+@contextmanager
+def open_text(path: StrPath, options: ReadOptions) -> Iterator[TextFile]:
+    with open_input(path) as raw:
+        yield TextFile(path, raw, options)
+
+
+def whole_tokens(blocks: Iterator[Block]) -> Iterator[Block]:
+    """Blocks that end with white space. Of a token that fills a block, only that part is kept."""
+    is_cut = False
+    for block in blocks:
+        text, continues = block.text, is_cut
+        is_cut = not text.endswith(SPACES)
+        if continues:
+            blank_wide_spaces(text)
+            space = _SPACE.search(text)
+            del text[: space.start() if space else len(text)]
+        if is_cut:
+            text += b" "
+        yield block
+
+
+def _lines_in(path: StrPath, size: int) -> int:
+    """How many lines end within the first `size` bytes."""
+    if not size:
+        return 0
+    with open_input(path) as raw:
+        return sum(map(count_line_ends, cut_lines(Replay(b"", raw, size), BLOCK_BYTES)))
 
 
 def _boundary(stream: io.BufferedReader, position: int) -> int:
@@ -138,11 +181,11 @@ def _boundary(stream: io.BufferedReader, position: int) -> int:
         return 0
     # Looking no further than a fixed grid is what keeps it from falling.
     stream.seek(position)
-    text = stream.read(-position % _BLOCK_BYTES)
-    if b"\n" in text:
-        return position + text.index(b"\n") + 1
+    text = stream.readline(-position % BLOCK_BYTES)
     position += len(text)
-    while text := stream.read(_BLOCK_BYTES):
+    if text.endswith(b"\n"):
+        return position
+    while text := stream.read(BLOCK_BYTES):
         if space := re.search(rb"[\t\n ]|\r(?=[^\n])", text):
             return position + space.end()
         position += len(text)

@@ -7,13 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from w2vcli.corpus.blocks import MAX_TOKEN_BYTES, Block, describe_bad_token
+from w2vcli.corpus.blocks import MAX_TOKEN_BYTES, Block
 from w2vcli.corpus.options import ReadOptions
 from w2vcli.corpus.spill import Kept, SpillStore
 from w2vcli.corpus.tally import Counts, Pile, Tally
-from w2vcli.errors import W2VError
 from w2vcli.files import StrPath
-from w2vcli.native.cleaning import mark_changeable
+from w2vcli.native.cleaning import blank_wide_spaces, mark_changeable
 from w2vcli.native.word_table import WordTable
 from w2vcli.vocab import PackedWords
 
@@ -40,7 +39,10 @@ class Numbering(NamedTuple):
 
 class Scanned(NamedTuple):
     passage: Passage | None
+    path: StrPath
     text_bytes: int
+    kept: int
+    """Counted only with `--skip-invalid`."""
     skipped: int
 
 
@@ -58,21 +60,22 @@ class Counter:
     _passages: list[Passage] = field(default_factory=list)
     _words_flushed: int = 0
 
-    def scan(self, item: tuple[StrPath, Block]) -> Scanned:
-        path, block = item
+    def scan(self, block: Block) -> Scanned:
+        blank_wide_spaces(block.text)
         ids = np.empty(len(block.text), np.int32)
         written, skipped, refused = self._table.scan(
             block.text, ids, MAX_TOKEN_BYTES, self.options.skip_invalid
         )
         if refused is not None:
-            raise W2VError(describe_bad_token(path, block, refused, self.options))
+            raise block.bad_token(refused, self.options.encoding)
         passage = None
         if self.text_shelf:
             passage = Passage(self.text_shelf.keep(ids[:written].copy()))
             self._passages.append(passage)
         if self._is_full():
             self._flush()
-        return Scanned(passage, len(block.text), skipped)
+        kept = int(np.count_nonzero(ids[:written] >= 0)) if self.options.skip_invalid else 0
+        return Scanned(passage, block.path, len(block.text), kept, skipped)
 
     def finish(self) -> list[Numbering]:
         self._flush()

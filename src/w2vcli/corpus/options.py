@@ -27,6 +27,10 @@ def _writable_folder(path: str) -> Path:
 # fmt: off
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
+    field: str | None = option(
+        None, "The text's column or field in CSV, TSV, Parquet or JSON. A number counts columns "
+        "from 1; a dotted path goes through lists.", READING, metavar="NAME")
+    plain: bool = option(False, "Read lines of text, whatever the file looks like.", READING)
     encoding: str = option(
         "utf-8", "The text's encoding, such as cp949.", READING, metavar="NAME")
     lowercase: bool = option(False, "Fold text to lower case.", READING)
@@ -42,6 +46,10 @@ class ReadOptions:
 
     def __post_init__(self) -> None:
         check_encoding(self.encoding)
+        if self.field == "":
+            raise UsageError("--field is empty; give a name or a column's number")
+        if self.field and self.plain:
+            raise UsageError("--field has no use with --plain: a line of text has no fields")
         object.__setattr__(self, "threads", self.threads or usable_cpus())
 
     @property

@@ -74,7 +74,7 @@ def _count(pieces: Iterable[bytes], tally: Tally, options: ReadOptions) -> int:
         pairs = pack_pairs(b"".join(item))
         counter = idle.get()
         try:
-            counter.scan(("the tokens", Block(bytearray(pairs.text + item[1] + b"\n"), 0)))
+            counter.scan(Block(bytearray(pairs.text + item[1] + b"\n")))
         finally:
             idle.put(counter)
         return len(pairs.offsets) - 1

@@ -3,11 +3,15 @@
 import os
 import stat
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
+from w2vcli.corpus.sentences import Sentences
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.files import StrPath, input_name, is_standard_stream, open_input
+
+Source: TypeAlias = StrPath | Sentences
 
 _DESKTOP_LITTER = {"Thumbs.db", "desktop.ini"}
 _COMPRESSION_RATIO = 3  # Typical of text. It only balances shares.
@@ -24,19 +28,29 @@ class Shard(NamedTuple):
     def is_whole(self) -> bool:
         return self.start == 0 and self.stop == 1
 
+    def split(self, parts: int) -> list["Shard"]:
+        step = (self.stop - self.start) / parts
+        cuts = [*(self.start + step * part for part in range(parts)), self.stop]
+        return [Shard(self.path, start, stop) for start, stop in pairwise(cuts)]
 
-def list_files(sources: Iterable[StrPath]) -> list[StrPath]:
-    """`sources` with each folder replaced by the files under it, by name, hidden ones aside."""
-    files: list[StrPath] = []
-    for source in sources:
-        if is_standard_stream(source) or not stat.S_ISDIR(_status(source).st_mode):
-            files.append(source)
-        elif found := list(_walk(Path(source), set())):
-            files += found
-        else:
-            raise W2VError(f"{source}: the folder holds no files; hidden ones are not read")
-    if not files:
+
+def list_files(sources: Iterable[Source]) -> list[StrPath]:
+    """The files that are really read: a folder gives those under it, by name, hidden ones aside.
+
+    A file that is reached twice, by a link or by overlapping folders, is read once. Only giving
+    the same path again repeats it.
+    """
+    sources = list(sources)
+    if not sources:
         raise UsageError("no corpus was given; name files, folders or - for stdin")
+    files: list[StrPath] = []
+    first_reached_by: dict[object, str] = {}
+    for source in sources:
+        if not isinstance(source, Sentences):
+            name = os.path.normpath(source)
+            for identity, path in _files_of(source).items():
+                if first_reached_by.setdefault(identity, name) == name:
+                    files.append(path)
     if sum(map(is_standard_stream, files)) > 1:
         raise UsageError("stdin can be read only once, and - is given twice")
     for path in files:  # Not hours into the job.
@@ -45,17 +59,16 @@ def list_files(sources: Iterable[StrPath]) -> list[StrPath]:
     return files
 
 
+def corpus_name(sources: Iterable[Source]) -> str:
+    """For messages."""
+    if not (files := list_files(sources)):
+        return Sentences.name
+    return input_name(files[0]) + (f" and {len(files) - 1:,} more" if files[1:] else "")
+
+
 def is_regular(path: StrPath) -> bool:
     """Whether the file can be read twice, as a pipe cannot."""
     return not is_standard_stream(path) and stat.S_ISREG(_status(path).st_mode)
-
-
-def plain_size(path: StrPath) -> int | None:
-    """None where the length of the text is unknown until it has been read."""
-    if not is_regular(path):
-        return None
-    with open_input(path) as stream:
-        return _status(path).st_size if stream.seekable() else None
 
 
 def take_share(files: list[StrPath], rank: int, ranks: int) -> list[Shard]:
@@ -77,7 +90,23 @@ def _weight(path: StrPath) -> int:
         raise UsageError(
             f"{input_name(path)}: several processes cannot share a pipe; save the text to files"
         )
-    return plain_size(path) or _status(path).st_size * _COMPRESSION_RATIO
+    with open_input(path) as stream:
+        return _status(path).st_size * (1 if stream.seekable() else _COMPRESSION_RATIO)
+
+
+def _files_of(source: StrPath) -> dict[object, StrPath]:
+    """Each file once, by its device and inode."""
+    if is_standard_stream(source):
+        return {"-": source}
+    is_folder = stat.S_ISDIR(_status(source).st_mode)
+    files: dict[object, StrPath] = {}
+    for path in _walk(Path(source), set()) if is_folder else [source]:
+        status = _status(path)
+        # Some network file systems have no inode numbers.
+        files.setdefault((status.st_dev, status.st_ino or os.path.realpath(path)), path)
+    if not files:
+        raise W2VError(f"{source}: the folder holds no files; hidden ones are not read")
+    return files
 
 
 def _walk(folder: Path, enclosing: set[Path]) -> Iterator[Path]:

@@ -3,7 +3,7 @@
 import logging
 import re
 
-from w2vcli.corpus.blocks import read_utf8
+from w2vcli.corpus.blocks import open_text
 from w2vcli.corpus.options import ReadOptions
 from w2vcli.errors import W2VError
 from w2vcli.files import StrPath, input_name
@@ -18,7 +18,9 @@ _QUOTED = re.compile(r"^([\"'])(.+)\1$")
 def read_stop_words(path: StrPath, vocab: Vocab, options: ReadOptions) -> list[int]:
     """The rows of the listed words, which white space, commas or semicolons separate."""
     name = input_name(path)
-    text = b"".join(read_utf8(path, options)).decode(errors="replace").replace("\ufeff", "")
+    with open_text(path, options) as file:
+        text = "".join(block.text.decode(errors="replace") for block in file.blocks())
+    text = text.replace("\ufeff", "")
     words = set()
     for number, line in enumerate((text.lower() if options.lowercase else text).splitlines(), 1):
         if "\0" in line or "\ufffd" in line:

@@ -3,11 +3,12 @@
 import os
 from collections.abc import Generator, Iterable, Sequence
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
 
 from w2vcli.corpus.options import ReadOptions
 from w2vcli.corpus.phrases import join_phrases
-from w2vcli.corpus.raw_text import TextReader
+from w2vcli.corpus.records import read_records
 from w2vcli.corpus.shards import write_shards
 from w2vcli.corpus.sources import list_files
 from w2vcli.errors import UsageError, W2VError
@@ -16,9 +17,10 @@ from w2vcli.files.names import is_standard_stream
 from w2vcli.files.writing import is_device_or_pipe
 from w2vcli.parallel import map_in_order
 from w2vcli.progress import Progress, silent
-from w2vcli.text.pieces import join_pieces
+from w2vcli.text.pieces import cut_pieces, join_pieces
 from w2vcli.text.pool import AnalyserPool
 from w2vcli.text.settings import TokenizeSettings
+from w2vcli.text.tokenizer import _tidied
 from w2vcli.text.words import character_kinds, split_words
 
 _SHARD_BYTES = 1 << 28
@@ -61,7 +63,8 @@ def _is_one_file(output: StrPath) -> bool:
 def _tokenised(
     files: Sequence[StrPath], settings: TokenizeSettings, options: ReadOptions, progress: Progress
 ) -> Generator[bytes, None, None]:
-    text = TextReader(files, settings.field, options, progress).pieces()
+    records = read_records(files, replace(options, field=settings.field), progress)
+    text = (_tidied(piece, options.lowercase) for piece in cut_pieces(r.text for r in records))
     with ExitStack() as stack:
         if settings.tokenizer == "words":
             character_kinds()  # Made once here, or else by each thread at its first piece.

@@ -10,13 +10,13 @@ from typing import TypeAlias
 
 import numpy as np
 
-from w2vcli.corpus.blocks import MAX_TOKEN_BYTES, read_blocks
+from w2vcli.corpus.blocks import MAX_TOKEN_BYTES, open_text
 from w2vcli.corpus.counter import normalise
 from w2vcli.corpus.options import ReadOptions
-from w2vcli.corpus.sources import Shard
 from w2vcli.corpus.tally import Counts
 from w2vcli.errors import W2VError
 from w2vcli.files import StrPath, input_name, open_output
+from w2vcli.native.cleaning import blank_wide_spaces
 from w2vcli.native.word_order import count_lines
 from w2vcli.vocab import Vocab
 
@@ -72,9 +72,12 @@ def read_vocab(path: StrPath, options: ReadOptions) -> Vocab:
 
 
 def _lines(path: StrPath, lowercase: bool) -> Iterator[tuple[int, str]]:
-    for block in read_blocks(Shard(path), ReadOptions()):
+    with open_text(path, ReadOptions()) as file:
+        blocks = list(file.blocks())
+    for block in blocks:
+        blank_wide_spaces(block.text)
         text = normalise(block.text.decode(errors="w2vcli.nul"), lowercase)
-        for number, line in enumerate(_LINE_END.split(text), block.lines_before + 1):
+        for number, line in enumerate(_LINE_END.split(text), (block.lines_before or 0) + 1):
             if "\0" in line:
                 raise W2VError(
                     f"{input_name(path)}, line {number}: not valid UTF-8; "

@@ -15,7 +15,9 @@ from typing import Any, NamedTuple
 import zstandard
 
 from w2vcli.errors import W2VError
+from w2vcli.files.lines import as_stream
 from w2vcli.files.names import StrPath, check_encoding, input_name, is_standard_stream
+from w2vcli.files.redirects import check_not_redirected
 
 MAX_LINE_CHARACTERS = 1 << 28
 _BUFFER_BYTES = 1 << 16
@@ -55,6 +57,7 @@ def open_input(path: StrPath) -> Iterator[io.BufferedReader]:
     except OSError as error:
         raise W2VError(f"{name}: cannot read: {error.strerror}") from error
     with file:
+        check_not_redirected(name, file.fileno())
         head = file.read(_MAGIC_BYTES)
         codec = next((codec for codec in _CODECS if re.match(codec.magic, head)), None)
         if codec is None and 0 < len(head) < _MAGIC_BYTES:  # Perhaps cut inside the magic number.
@@ -67,7 +70,7 @@ def open_input(path: StrPath) -> Iterator[io.BufferedReader]:
         pieces: Iterator[bytes] = chain([head], iter(read, b""))
         if codec:
             pieces = _decompress(pieces, codec, name)
-        yield io.BufferedReader(_PieceStream(pieces), _BUFFER_BYTES)
+        yield as_stream(pieces)
 
 
 def read_lines(path: StrPath, encoding: str = "utf-8") -> Iterator[str]:
@@ -125,19 +128,3 @@ def raise_if_out_of_memory(error: Exception) -> None:
     """zstandard has one exception for all that can go wrong."""
     if "not enough memory" in str(error):
         raise MemoryError from error
-
-
-class _PieceStream(io.RawIOBase):
-    def __init__(self, pieces: Iterator[bytes]) -> None:
-        self._pieces = filter(None, pieces)
-        self._pending = memoryview(b"")
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        pending = self._pending or memoryview(next(self._pieces, b""))
-        size = min(len(buffer), len(pending))
-        buffer[:size] = pending[:size]
-        self._pending = pending[size:]
-        return size

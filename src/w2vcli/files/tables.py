@@ -7,10 +7,11 @@ lines have two readings, the table is refused.
 import csv
 import re
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
-from itertools import chain
-from typing import NamedTuple
+from itertools import chain, islice
+from typing import Any, NamedTuple
 
 from w2vcli.errors import W2VError
 from w2vcli.files.reading import MAX_LINE_CHARACTERS
@@ -21,6 +22,8 @@ SEPARATORS = ("\t", ";", ",")
 
 _SAMPLE_LINES = 200
 _SAMPLE_CHARACTERS = 1 << 22
+_BATCH_LINES = 1 << 11
+_BATCH_CHARACTERS = 1 << 18
 _NUMBER = re.compile(r"\s*[-+−]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d{1,2})?\s*")
 _NOT_A_DECIMAL_COMMA = re.compile(r"(?<!\d),|,(?!\d)")
 _MISSING_VALUE = re.compile(r"|[-?]|#?n/?a|nan|null|none|-?inf", re.IGNORECASE)
@@ -46,6 +49,10 @@ class NotATableError(W2VError):
 def number(cell: str) -> float | None:
     """The value of a finite number with a decimal point or comma."""
     return float(cell.replace(",", ".").replace("−", "-")) if _NUMBER.fullmatch(cell) else None
+
+
+def is_usual_heading(cell: str) -> bool:
+    return bool(_USUAL_HEADING.fullmatch(cell))
 
 
 def is_missing(cell: str) -> bool:
@@ -85,6 +92,8 @@ class Table:
         self._splitter = layout.splitter
         self.separator = layout.splitter.separator
         self.width = layout.width
+        self.regularity = layout.regularity
+        """The share of the first rows that have `width` cells."""
         header = layout.header or _find_header(layout.rows, self.width)
         self._header_line = header.line if header else 0
         self.header = [cell.strip() for cell in header.cells] if header else None
@@ -100,17 +109,37 @@ class Table:
         """Every row under the header. One that has not `width` cells is an error."""
         for row in self.ragged_rows():
             if len(row.cells) != self.width:
-                raise W2VError(
-                    f"{self.source}, line {row.line}: expected {self.width} columns, found "
-                    f"{len(row.cells)}; quote a cell that holds the separator or a line end"
-                )
+                raise W2VError(f"{self.source}, line {row.line}: {self._misfit(row.cells)}")
             yield row
+
+    def batches(self, replace: Callable[[int, str], list[list[str]]]) -> Iterator[list[list[str]]]:
+        """The cells of the same rows, many at a time, at about the speed of `csv` itself.
+
+        `replace` takes the line and fault of a row of the wrong width, and gives rows to use.
+        """
+        source, splitter, count = chain(self._head, self._rest), self._splitter, _SAMPLE_LINES
+        number = 0
+        while pending := deque(islice(source, count)):
+            count = min(count * _BATCH_CHARACTERS // sum(map(len, pending)) + 1, _BATCH_LINES)
+            rows: list[list[str]] = []
+            while pending:
+                if number >= self._header_line:
+                    number += splitter.take_regular(pending, self.width, self.header, rows)
+                if not pending:
+                    break
+                cells, used = splitter.take_row(pending, source, self.width)
+                if cells and number >= self._header_line and not self._is_header(cells):
+                    is_whole = len(cells) == self.width
+                    rows += [cells] if is_whole else replace(number + 1, self._misfit(cells))
+                number += used
+            if rows:
+                yield rows
 
     def ragged_rows(self) -> Iterator[Row]:
         """Every row but titles and the header, whatever its width, comments included."""
         for row in self._splitter.rows(chain(self._head, self._rest), self.width):
             if row.line > self._header_line:
-                if row.cells != self.header:  # Files joined with `cat` repeat it.
+                if not self._is_header(row.cells):
                     yield row
             elif row.line < self._header_line and self.is_comment(row):
                 yield row
@@ -154,6 +183,16 @@ class Table:
             for place, cell in enumerate(cells[:20], 1)
         ]
         return ", ".join(shown + ["..."] * (len(cells) > len(shown)))
+
+    def _is_header(self, cells: list[str]) -> bool:
+        """Files joined with `cat` repeat it. A lone cell may well equal its heading, though."""
+        return self.width > 1 and cells == self.header
+
+    def _misfit(self, cells: list[str]) -> str:
+        return (
+            f"expected {self.width} columns, found {len(cells)}; "
+            "quote a cell that holds the separator or a line end"
+        )
 
     def _is_comment(self, line: str) -> bool:
         return bool(self._comment and self._comment.match(line))
@@ -218,31 +257,62 @@ class _Splitter:
 
     def rows(self, lines: Iterable[str], width: int | None = None) -> Iterator[Row]:
         """`width`, once it is known, tells a quotation mark that is text from one that quotes."""
-        source = iter(lines)
-        read_ahead: deque[str] = deque()
-        number = 0
+        source, number = iter(lines), 1
+        pending: deque[str] = deque()
+        while True:
+            pending.extend(islice(source, not pending))
+            if not pending:
+                return
+            cells, used = self.take_row(pending, source, width)
+            if cells:
+                yield Row(number, cells)
+            number += used
 
-        def take() -> str | None:
-            return read_ahead.popleft() if read_ahead else next(source, None)
+    def take_row(
+        self, pending: deque[str], source: Iterator[str], width: int | None
+    ) -> tuple[list[str], int]:
+        """The cells of the row that `pending` starts with, none if it is blank, and its lines.
 
-        while (line := take()) is not None:
-            number += 1
-            line = line.removeprefix("\ufeff")  # Files joined with `cat` keep one for each part.
-            if self._comment and self._comment.match(line):
-                yield Row(number, [line.strip()])
-                continue
-            start, cells = number, self._split(line)
-            if self.quoting and '"' in line:
-                quoted, used = self._unquote(chain([line], iter(take, None)))
-                if quoted and not self._is_text(quoted, used, width):
-                    cells, number = quoted, number + len(used) - 1
-                else:
-                    read_ahead.extendleft(reversed(used[1:]))
-            if width and len(cells) > width and not "".join(cells[width:]).strip():
-                del cells[width:]  # Spreadsheets pad rows with empty cells.
-            # In a table of one column, a blank line is an empty cell.
-            if len(cells) > 1 or width == 1 or line.strip():
-                yield Row(start, cells)
+        A quoted cell may go on into `source`.
+        """
+        line = pending.popleft().removeprefix("\ufeff")  # Files joined with `cat` have several.
+        if self._comment and self._comment.match(line):
+            return [line.strip()], 1
+        cells, lines = self._split(line), 1
+        if self.quoting and '"' in line:
+            more = iter(lambda: pending.popleft() if pending else next(source, None), None)
+            quoted, used = self._unquote(chain([line], more))
+            if quoted and not self._is_text(quoted, used, width):
+                cells, lines = quoted, len(used)
+            else:
+                pending.extendleft(reversed(used[1:]))
+        if width and len(cells) > width and not "".join(cells[width:]).strip():
+            del cells[width:]  # Spreadsheets pad rows with empty cells.
+        # In a table of one column, a blank line is an empty cell.
+        return cells if len(cells) > 1 or width == 1 or line.strip() else [], lines
+
+    def take_regular(
+        self, pending: deque[str], width: int, header: list[str] | None, rows: list[list[str]]
+    ) -> int:
+        """Move rows to `rows` until one needs `take_row`'s care. Returns the lines taken."""
+        quoting: Any = csv.QUOTE_MINIMAL if self.quoting else csv.QUOTE_NONE
+        reader = csv.reader(
+            pending, delimiter=self.separator, quoting=quoting, skipinitialspace=True, strict=True
+        )
+        last_heading = header[-1] if header else None
+        may_span, taken = self.separator != "\t", 0
+        with suppress(csv.Error):
+            for cells in reader:
+                if len(cells) != width or cells[-1] == last_heading:
+                    break
+                if not may_span and reader.line_num > taken + 1:
+                    break
+                rows.append(cells)
+                taken = reader.line_num
+        rest = list(islice(pending, taken, None))
+        pending.clear()
+        pending.extend(rest)
+        return taken
 
     def _split(self, line: str) -> list[str]:
         if self.separator == SPACES:
@@ -290,10 +360,14 @@ class _Layout(NamedTuple):
         return len(self.rows) - self.fitting
 
     @property
-    def is_plausible(self) -> bool:
+    def regularity(self) -> float:
         """Lines at the top that lack the separator are titles, and count for nothing."""
         top = next((n for n, row in enumerate(self.rows) if len(row.cells) > 1), 0)
-        return self.fitting > self.misfits - min(top, 5) and self.fitting > 0
+        return self.fitting / max(len(self.rows) - min(top, 5), 1)
+
+    @property
+    def is_plausible(self) -> bool:
+        return self.regularity > 0.5
 
 
 def _ends_a_row(lines: list[str]) -> bool:
@@ -337,7 +411,7 @@ def _find_header(rows: list[Row], width: int) -> Row | None:
         return None if whole else full[0]
     if any(map(_NUMBER.fullmatch, cells)) or _recurs(cells, below):
         return None
-    usual = sum(1 for cell in cells if _USUAL_HEADING.fullmatch(cell))
+    usual = sum(map(is_usual_heading, cells))
     over_index = numeric == [0] and not cells[0]
     return full[0] if over_index or 2 * usual > width else None
 

@@ -1,0 +1,206 @@
+"""JSON Lines, and JSON documents of any size."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain, islice
+from typing import Any, TypeAlias
+
+from w2vcli.corpus.blocks import Block, TextFile
+from w2vcli.corpus.structured import fields
+from w2vcli.corpus.structured.fields import BadRecordError, Record, Selection, SkippedRecords
+from w2vcli.files import plain_suffix
+from w2vcli.files.lines import as_stream
+
+_Events: TypeAlias = Iterator[tuple[str, Any]]
+
+_OBJECT = re.compile(rb'[\s\[]*\{\s*"[^"\n]*"\s*:')
+_LIST = re.compile(rb'\s*\[[\s\[]*["\d\]]')
+# NUL is no text, and a lone surrogate is half an emoji.
+_BROKEN = re.compile("[\0\ud800-\udfff]")
+_BROKEN_ESCAPE = re.compile(r"\\u(?:0000|[dD][89a-fA-F])")
+_SAMPLE = 200
+_parse = json.JSONDecoder(strict=False).decode  # Allows tabs within strings.
+
+
+def is_json(file: TextFile) -> bool:
+    if _OBJECT.match(file.head):
+        return True
+    if not _LIST.match(file.head):
+        return False
+    import ijson
+
+    # Prose may start with a bracket too, as in "[1] See below".
+    events = ijson.sendable_list()
+    with suppress(ijson.JSONError):
+        parser = ijson.basic_parse_coro(events, multiple_values=True)
+        parser.send(file.head)
+        return True
+    return len(events) > _SAMPLE
+
+
+def read(file: TextFile, selection: Selection) -> Iterator[Block]:
+    if selection.field is None and _OBJECT.match(file.head):
+        raise fields.needs_field(file, "JSON", _fields_in(file.head))
+    records = _from_lines if _is_json_lines(file) else _from_document
+    return fields.pack(file, selection, records(file, selection))
+
+
+def _is_json_lines(file: TextFile) -> bool:
+    lines = [line for line in file.head_lines if line.strip()]
+    if plain_suffix(file.path) in (".jsonl", ".ndjson") and not file.head.lstrip().startswith(b"["):
+        return not lines or lines[0].strip() != b"{"
+    with suppress(ValueError, RecursionError, IndexError):
+        _parse(lines[0].decode(errors="replace"))
+        return file.head.strip() != lines[0].strip()
+    return False
+
+
+def _from_lines(file: TextFile, selection: Selection) -> Iterator[Record]:
+    skipped, number = SkippedRecords(file, selection), 0
+    path = selection.field or ""
+    for number, line in enumerate(chain.from_iterable(file.line_batches()), 1):
+        if not (line := line.lstrip("\ufeff").strip()):
+            continue
+        try:
+            value = _value_of(line, path)
+            if type(text := value.get(path) if path else None) is str and not selection.id_field:
+                records = [(text, "")]  # The usual case, without the cost of `select`.
+            else:
+                records = list(fields.select(value, path, selection.id_field))
+            if "\\u" in line and _BROKEN_ESCAPE.search(line):
+                records = [(_checked(text, file), key) for text, key in records]
+        except (BadRecordError, RecursionError) as fault:
+            records = skipped.add(number, fault)
+        yield from records
+    skipped.report(number)
+
+
+def _value_of(line: str, path: str) -> Any:
+    with suppress(ValueError, RecursionError):
+        if isinstance(value := _parse(line), dict if path else list):
+            return value
+    raise BadRecordError(f"not a JSON {'object' if path else 'list'}; write one a line")
+
+
+def _checked(text: str, file: TextFile) -> str:
+    if not file.options.skip_invalid and _BROKEN.search(text):
+        raise BadRecordError("an escape gives NUL or half of a surrogate pair; mend it")
+    return _BROKEN.sub("\0", text)  # Its token is dropped and counted later.
+
+
+def _from_document(file: TextFile, selection: Selection) -> Iterator[Record]:
+    import ijson
+
+    skipped, number = SkippedRecords(file, selection, "record"), 0
+    stream = as_stream(_as_text(block, file) for block in file.checked_blocks())
+    events = ijson.basic_parse(stream, multiple_values=True)
+    walk = _Walk(events, selection)
+    try:
+        for number, found in enumerate(walk.all(), 1):
+            try:
+                yield from [(_checked(text, file), key) for text, key in fields.select(*found)]
+            except BadRecordError as fault:
+                yield from skipped.add(number, fault)
+    except (ijson.JSONError, RecursionError, UnicodeDecodeError) as error:
+        cause = " ".join(str(error).split()).partition(" (right here)")[0][:200]
+        raise file.error(f"not valid JSON after record {number} ({cause})") from error
+    if not number:
+        raise file.error(
+            f"no field {selection.field!r} among ({_fields_in(file.head)}); choose another --field"
+        )
+    skipped.report(number)
+
+
+def _as_text(block: Block, file: TextFile) -> bytes:
+    """The parser stops at a broken byte, so an escaped NUL marks its token for dropping."""
+    if not file.options.skip_invalid:
+        return bytes(block.text)
+    return block.text.decode(errors="w2vcli.nul").encode().replace(b"\0", rb"\u0000")
+
+
+class _Walk:
+    """Goes down a document to its records, and holds only one of them in memory at a time.
+
+    It gives the arguments of `fields.select` for each.
+    """
+
+    def __init__(self, events: _Events, selection: Selection) -> None:
+        self._events = events
+        self._selection = selection
+
+    def all(self) -> Iterator[tuple[Any, ...]]:
+        for event in self._events:
+            yield from self._down(event, self._selection.field or "", self._selection.id_field)
+
+    def _down(
+        self, event: tuple[str, Any], path: str, id_path: str | None, in_list: bool = False
+    ) -> Iterator[tuple[Any, ...]]:
+        first, dot, _ = path.partition(".")
+        # An id may follow the text, so the object in which their paths part is read whole.
+        parts_here = id_path is not None and not (dot and id_path.startswith(first + "."))
+        if event[0] == "start_array" and path:
+            for item in self._items():
+                yield from self._down(item, path, id_path, in_list=True)
+        elif event[0] == "start_map" and path and not parts_here and (dot or not in_list):
+            for name, value in self._members():
+                if name == path or path.startswith(name + "."):
+                    skip = len(name) + 1
+                    yield from self._down(value, path[skip:], id_path and id_path[skip:], in_list)
+                else:
+                    self._skip(value)
+        elif event[0] in ("start_array", "start_map") and not path and not in_list:
+            yield from self._column(event)
+        else:
+            yield _build(event, self._events), path, id_path
+
+    def _column(self, event: tuple[str, Any]) -> Iterator[tuple[Any, ...]]:
+        """Texts that are not within records: a list of them, or pandas' map from row numbers."""
+        is_list = event[0] == "start_array"
+        items = self._items() if is_list else (value for _, value in self._members())
+        values = (_build(item, self._events) for item in items)
+        first = list(islice(values, _SAMPLE))
+        words = [str(value) for value in first if isinstance(value, str | int)]
+        if is_list and len(first) == len(words) and fields.are_tokens(words):
+            yield [*first, *values], ""
+        else:
+            yield from ((value, "") for value in chain(first, values))
+
+    def _items(self) -> _Events:
+        return iter(self._events.__next__, ("end_array", None))
+
+    def _members(self) -> Iterator[tuple[str, tuple[str, Any]]]:
+        for _, name in iter(self._events.__next__, ("end_map", None)):
+            yield name, next(self._events)
+
+    def _skip(self, event: tuple[str, Any]) -> None:
+        depth = int(event[0].startswith("start"))
+        while depth:
+            kind = next(self._events)[0]
+            depth += kind.startswith("start") - kind.startswith("end")
+
+
+def _build(event: tuple[str, Any], events: _Events) -> Any:
+    """The value that starts with `event`. If the events end early, it is what there is of it."""
+    kind, value = event
+    if kind == "start_array":
+        return [_build(item, events) for item in iter(events.__next__, ("end_array", None))]
+    if kind == "start_map":
+        names = iter(events.__next__, ("end_map", None))
+        return {name: _build(next(events, ("null", None)), events) for _, name in names}
+    return value
+
+
+def _fields_in(head: bytes) -> str:
+    """Those of the first value, of which the head may hold only a part."""
+    import ijson
+
+    events = ijson.sendable_list()
+    with suppress(ijson.JSONError, UnicodeDecodeError):
+        parser = ijson.basic_parse_coro(events, multiple_values=True)
+        parser.send(re.sub(rb"\bNaN\b", b"null", head.decode(errors="replace").encode()))
+    with suppress(RecursionError):
+        rest = iter(events)
+        return fields.field_names(_build(next(rest), rest))
+    return "..."
