@@ -21,6 +21,7 @@ kernels = [
   'methods/sense_contexts',
   'methods/sgd',
   'model/text_sums',
+  'model/codes',
   'model/topk',
   'train/merging',
 ]

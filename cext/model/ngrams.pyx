@@ -81,6 +81,8 @@ def add_rows(
                     row = &table[buckets[i + ROWS_AHEAD], 0]
                     for column in range(dim // FLOATS_PER_CACHE_LINE + 1):
                         prefetch(row + column * FLOATS_PER_CACHE_LINE)
+                if buckets[i] < 0:  # It was pruned.
+                    continue
                 row = &table[buckets[i], 0]
                 for column in range(dim):
                     total[column] += row[column]

@@ -65,12 +65,7 @@ def scan(
 
     `products`, if given, is `vectors @ block.T`, with columns padded to `COLUMN_MULTIPLE`.
     """
-    cdef const int64_t[::1] starts, terms
-    cdef const float[::1] weights
-    cdef Queries queries = Queries(heaps.shape[0], NULL, NULL, NULL, False)
-    if combinations is not None:
-        starts, terms, weights, queries.multiply = combinations
-        queries.starts, queries.terms, queries.weights = &starts[0], &terms[0], &weights[0]
+    cdef Queries queries = queries_of(combinations, heaps.shape[0])
     cdef bint computes = products is None
     cdef int64_t width = STRIP if computes else products.shape[1], first, i
     # A scale for each column, and then the dot products, unless they were given.
@@ -95,6 +90,26 @@ def scan(
         if not computes:
             keep_best(queries, &products[0, 0], width, scales, first_row, block.shape[0], heaps)
     free(scales)
+
+
+def offer(
+    const float[:, ::1] products, const float[::1] scales, int64_t first_row, int64_t rows,
+    combinations, uint64_t[:, ::1] heaps,
+):
+    """As `scan`, for rows whose similarities are `products * scales`. Both are padded."""
+    cdef Queries queries = queries_of(combinations, heaps.shape[0])
+    with nogil:
+        keep_best(queries, &products[0, 0], products.shape[1], &scales[0], first_row, rows, heaps)
+
+
+cdef Queries queries_of(combinations, int64_t count):
+    """It points into the arrays of `combinations`."""
+    cdef const int64_t[::1] starts, terms
+    cdef const float[::1] weights
+    if combinations is None:
+        return Queries(count, NULL, NULL, NULL, False)
+    starts, terms, weights, multiply = combinations
+    return Queries(count, &starts[0], &terms[0], &weights[0], multiply)
 
 
 def decode(const uint64_t[:, ::1] keys, int64_t[:, ::1] rows, float[:, ::1] scores):

@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from sample_models import full_model
 
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.formats import save
@@ -211,3 +212,16 @@ def test_loss_curves_hold_the_logged_values(drawn, tmp_path):
     )
     names = [text.get_text() for text in axes.get_legend().get_texts()]
     assert names == ["_$a$, training", "_$a$, held out", "b, training"]
+    assert axes.get_legend().get_window_extent().x0 >= axes.get_window_extent().x1
+
+
+def test_a_word_made_from_subwords_is_marked(drawn, tmp_path):
+    scene = compose_scene(full_model("char"), ["thee", "the"], [("naïve", "naive")], k=0)
+    plot_words(scene, Picture(tmp_path / "out.svg"))
+    assert [text.get_text() for text in drawn[0].axes[0].texts] == [
+        "naïve",
+        "naive*",
+        "thee*",
+        "the",
+    ]
+    assert "made from subwords" in drawn[0].texts[0].get_text()

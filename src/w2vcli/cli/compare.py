@@ -9,7 +9,7 @@ from w2vcli.cli import console
 from w2vcli.cli.options import Json, Quiet
 from w2vcli.cli.table import Column, print_json, print_rows
 from w2vcli.errors import UsageError
-from w2vcli.files import check_outputs, is_standard_stream
+from w2vcli.files import is_standard_stream, reserve_outputs
 from w2vcli.formats.names import Format
 
 if TYPE_CHECKING:
@@ -47,12 +47,13 @@ def command(
     vectors_to_stdout = output is not None and is_standard_stream(output)
     if vectors_to_stdout and (summary or as_json):
         raise UsageError("-o - fills stdout with vectors; for --summary or --json, name a file")
-    if output is not None:
-        check_outputs(formats.output_files(output, format), [old, new])
 
-    comparison = compare(formats.load(old), formats.load(new))
-    if output is not None:
-        formats.save(comparison.aligned(), output, format)
+    with reserve_outputs(
+        [] if output is None else formats.output_files(output, format), [old, new]
+    ):
+        comparison = compare(formats.load(old), formats.load(new))
+        if output is not None:
+            formats.save(comparison.aligned(), output, format)
     if summary:
         _print_summary(comparison.summary(), as_json)
     elif not vectors_to_stdout:

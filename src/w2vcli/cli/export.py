@@ -31,6 +31,9 @@ def command(
         str | None,
         typer.Option(metavar="FILE", help="Keep these words, one a line, in this order."),
     ] = None,
+    dim: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Keep the N principal dimensions.")
+    ] = None,
     normalize: Annotated[
         bool, typer.Option("--normalize", help="Scale each vector to length 1.")
     ] = False,
@@ -44,8 +47,8 @@ def command(
     ] = None,
     quiet: Quiet = False,
 ) -> None:
-    """Convert a vector file, and trim it."""
-    from w2vcli.formats.export import export
+    """Convert a vector file, trim it, or shrink it to a size."""
+    from w2vcli.export import export
 
     console.show_notes(quiet)
     export(
@@ -54,6 +57,7 @@ def command(
         format=format,
         limit=limit,
         words=words,
+        dim=dim,
         normalize=normalize,
         matrix=matrix,
         classes=classes,

@@ -70,24 +70,24 @@ def command(
     if output == "-" and sys.stdout.isatty():
         raise UsageError("a terminal cannot show the picture; name a file with -o, or pipe it")
 
-    from w2vcli.files import check_outputs, input_name
+    from w2vcli.files import input_name, reserve_outputs
     from w2vcli.plot.canvas import Picture
 
     console.show_notes(quiet)
     picture = Picture(output, format, title, font)
-    check_outputs([output], inputs)
-    if vectors is None:
-        from w2vcli.plot.loss import plot_losses, read_log
+    with reserve_outputs([output], [*inputs, font] if font else inputs):
+        if vectors is None:
+            from w2vcli.plot.loss import plot_losses, read_log
 
-        plot_losses({input_name(name): read_log(name, encoding) for name in inputs}, picture)
-        return
+            plot_losses({input_name(name): read_log(name, encoding) for name in inputs}, picture)
+            return
 
-    from w2vcli.formats import load
-    from w2vcli.plot.pairs import read_pairs
-    from w2vcli.plot.scene import compose_scene
-    from w2vcli.plot.words import plot_words
+        from w2vcli.formats import load
+        from w2vcli.plot.pairs import read_pairs
+        from w2vcli.plot.scene import compose_scene
+        from w2vcli.plot.words import plot_words
 
-    arrows = read_pairs(pairs, encoding) if pairs else []
-    neighbours = 10 if k is None else k
-    scene = compose_scene(load(vectors), words or [], arrows, neighbours, split=senses, limit=limit)
-    plot_words(scene, picture)
+        arrows = read_pairs(pairs, encoding) if pairs else []
+        k = 10 if k is None else k
+        scene = compose_scene(load(vectors), words or [], arrows, k, split=senses, limit=limit)
+        plot_words(scene, picture)

@@ -5,11 +5,13 @@ Saved models hold rows by bucket, so a change to what a scheme hashes needs a ne
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from w2vcli.model.quantized import QuantizedMatrix
 from w2vcli.native import ngrams as native
 from w2vcli.native.packed_words import pack
 from w2vcli.parallel import map_in_order, row_blocks
@@ -72,10 +74,27 @@ class NgramTable:
     scheme: NgramScheme
     rows: NDArray[np.float32]
     """One row a bucket."""
+    kept: NDArray[np.integer] | None = None
+    """In a pruned table, the bucket of each row, rising. The other buckets count as zeros."""
 
     def __post_init__(self) -> None:
-        if len(self.rows) != self.scheme.buckets or not len(self.rows):
-            raise ValueError(f"{len(self.rows)} n-gram rows for {self.scheme.buckets} buckets")
+        buckets = self.scheme.buckets if self.kept is None else len(self.kept)
+        if len(self.rows) != buckets or not buckets:
+            raise ValueError(f"{len(self.rows)} n-gram rows for {buckets} buckets")
+
+    def buckets(self) -> NDArray[np.integer]:
+        return np.arange(len(self.rows)) if self.kept is None else self.kept
+
+    def find_rows(self, words: Sequence[str]) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
+        """As `NgramScheme.hash_words`, but with each bucket's row, or -1 if it was pruned."""
+        offsets, buckets = self.scheme.hash_words(words)
+        return offsets, buckets if self.kept is None else self._row_of_bucket[buckets]
+
+    @cached_property
+    def _row_of_bucket(self) -> NDArray[np.int32]:
+        rows = np.full(self.scheme.buckets, -1, np.int32)
+        rows[self.kept] = np.arange(len(self.rows))
+        return rows
 
     def compose(
         self, words: Sequence[str], own_rows: NDArray[np.float32] | None = None
@@ -95,7 +114,10 @@ class NgramTable:
 
     def add_ngrams(self, words: Sequence[str], sums: NDArray[np.float32]) -> NDArray[np.float32]:
         """Add each word's n-gram rows to its sum. Returns how many it has, as a column."""
-        offsets, buckets = self.scheme.hash_words(words)
-        padded_at_most = self.rows.strides[1] == self.rows.itemsize
-        native.add_rows(self.rows if padded_at_most else self.rows.copy(), offsets, buckets, sums)
+        offsets, rows = self.find_rows(words)
+        if isinstance(self.rows, QuantizedMatrix):
+            sums += self.rows.sum_rows(rows, offsets)
+        else:
+            padded_at_most = self.rows.strides[1] == self.rows.itemsize
+            native.add_rows(self.rows if padded_at_most else self.rows.copy(), offsets, rows, sums)
         return np.diff(offsets).astype(np.float32)[:, None]

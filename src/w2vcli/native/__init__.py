@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from w2vcli.errors import UsageError
 
-__all__ = ["glove", "merging", "sense_contexts", "sgd", "text_sums", "topk"]
+__all__ = ["codes", "glove", "merging", "sense_contexts", "sgd", "text_sums", "topk"]
 
 
 def instruction_sets() -> list[str]:
@@ -22,6 +22,7 @@ def instruction_sets() -> list[str]:
 
 
 if TYPE_CHECKING:
+    import w2vcli.native.codes as codes
     import w2vcli.native.glove as glove
     import w2vcli.native.merging as merging
     import w2vcli.native.sense_contexts as sense_contexts

@@ -17,6 +17,14 @@ def scan(
     heaps: NDArray[np.uint64],
     products: NDArray[np.float32] | None = None,
 ) -> None: ...
+def offer(
+    products: NDArray[np.float32],
+    scales: NDArray[np.float32],
+    first_row: int,
+    rows: int,
+    combinations: tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.float32], bool] | None,
+    heaps: NDArray[np.uint64],
+) -> None: ...
 def decode(
     keys: NDArray[np.uint64], rows: NDArray[np.int64], scores: NDArray[np.float32]
 ) -> None: ...

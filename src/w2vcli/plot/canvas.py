@@ -56,7 +56,9 @@ class Picture:
             yield figure, fonts
             with open_output(self.path) as file:
                 metadata = {"Date": None} if self._format == "svg" else {}
-                figure.savefig(file, format=self._format, metadata=metadata, bbox_inches="tight")
+                # Given "tight" in place of a box, Matplotlib would draw everything twice.
+                box = figure.get_tightbbox().padded(0.1)
+                figure.savefig(file, format=self._format, metadata=metadata, bbox_inches=box)
 
     @property
     def _format(self) -> str:

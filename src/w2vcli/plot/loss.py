@@ -61,7 +61,9 @@ def plot_losses(logs: Mapping[str, list[Epoch]], picture: Picture) -> None:
                     axes.plot(*zip(*curve, strict=True), marker + line, color=colour, markersize=4)
                     names.append(f"{fonts.label(name)}, {kind}" if len(logs) > 1 else kind)
         # A legend drops a name that starts with an underscore, so the names go in afterwards.
-        legend = axes.legend(axes.lines, ["-"] * len(names), frameon=False)
+        legend = axes.legend(
+            axes.lines, ["-"] * len(names), frameon=False, loc="upper left", bbox_to_anchor=(1, 1)
+        )
         for text, name in zip(legend.get_texts(), names, strict=True):
             text.set_text(name)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))

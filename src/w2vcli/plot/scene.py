@@ -10,6 +10,7 @@ import numpy as np
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.model import Floats, Model
 from w2vcli.model.search.ranking import unit
+from w2vcli.parallel import row_blocks
 from w2vcli.plot.labels import Doubles
 from w2vcli.query.directions import Splitter
 from w2vcli.query.senses import Meaning, neighbours_of, trained_senses
@@ -26,6 +27,8 @@ class Mark(NamedTuple):
     """Marks of one group share a colour."""
     named: bool
     """Asked for by the user, rather than found as a neighbour."""
+    composed: bool = False
+    """Made from subwords, since the model has no row for it."""
 
 
 @dataclass
@@ -36,13 +39,15 @@ class Scene:
     """From a word to each of its senses."""
     _places: dict[str, int] = field(default_factory=dict)
 
-    def add(self, text: str, vector: Floats, group: int, *, named: bool = True) -> int:
+    def add(
+        self, text: str, vector: Floats, group: int, *, named: bool = True, composed: bool = False
+    ) -> int:
         """The place of `text` among the marks, where it stands only once."""
         if text not in self._places:
             if len(self.marks) == MAX_LABELS:
                 raise UsageError(f"a plot holds {MAX_LABELS:,} words; name fewer, or lower -k")
             self._places[text] = len(self.marks)
-            self.marks.append(Mark(text, unit(vector), group, named))
+            self.marks.append(Mark(text, unit(vector), group, named, composed))
         return self._places[text]
 
     def project(self) -> Doubles:
@@ -53,7 +58,7 @@ class Scene:
         points[:, : len(lengths)] = (left * lengths)[:, :2]
         if self.arrows or np.count_nonzero(lengths > 1e-6) <= 2:
             return points
-        return _fit_distances(points, np.maximum(1 - vectors @ vectors.T, 0))
+        return _fit_distances(points, np.maximum(1 - vectors @ vectors.T, 0, dtype=np.float32))
 
     def agreement(self) -> float:
         """The mean cosine between two arrows, before the projection flatters them."""
@@ -63,13 +68,17 @@ class Scene:
         return float((offsets @ offsets.T)[np.triu_indices(len(offsets), 1)].mean())
 
 
-def _fit_distances(points: Doubles, wanted: Doubles) -> Doubles:
+def _fit_distances(points: Doubles, wanted: Floats) -> Doubles:
     """Multidimensional scaling by SMACOF: no step takes the distances further from `wanted`."""
+    x, y = points.T.astype(np.float32)
+    steps = np.empty((2, len(x)), np.float32)
     for _ in range(100):
-        distances = np.hypot(*(axis[:, None] - axis for axis in points.T))
-        ratios = np.divide(wanted, distances, out=np.zeros_like(wanted), where=distances > 1e-9)
-        points = (ratios.sum(axis=1)[:, None] * points - ratios @ points) / len(points)
-    return points
+        for rows in row_blocks(len(x), len(x), 1 << 15):
+            across, up = x[rows, None] - x, y[rows, None] - y
+            ratios = wanted[rows] / np.sqrt(across * across + up * up + 1e-18)
+            steps[:, rows] = np.vecdot(ratios, across), np.vecdot(ratios, up)
+        x, y = steps / len(x)
+    return np.column_stack([x, y]).astype(np.float64)
 
 
 def compose_scene(
@@ -94,15 +103,16 @@ def compose_scene(
         vector = sum(sign * unit(model[word]) for word, sign in terms)
         if not np.any(vector):
             raise W2VError(f"the vector of '{query}' is all zeros, so it has no place in a plot")
+        composed = any(word not in model for word, _ in terms)
         senses: list[Meaning] = []
         if len(terms) == 1:
             query = _spelling(model, terms[0].word) if terms[0].sign > 0 else query
             senses = splitter.split(query) if split else trained_senses(model, query)
         if len(senses) < 2:
-            scene.add(query, np.asarray(vector), group)
+            scene.add(query, np.asarray(vector), group, composed=composed)
             neighbourhoods = [model.neighbours(terms, k, limit=limit) if k else []]
         else:
-            whole = scene.add(query, np.asarray(vector), -1)
+            whole = scene.add(query, np.asarray(vector), -1, composed=composed)
             for number, (name, direction, share) in enumerate(senses):
                 sense = scene.add(f"{name} {share:.0%}", direction, group + number)
                 scene.links.append((whole, sense))
@@ -122,7 +132,10 @@ def _add_arrows(scene: Scene, model: Model, pairs: Sequence[tuple[str, str]]) ->
         missing = [word for word in pair if word not in model and not model.compose([word]).any()]
         unknown += missing
         if not missing:
-            tail, head = (scene.add(_spelling(model, w), model[w], n) for n, w in enumerate(pair))
+            tail, head = (
+                scene.add(_spelling(model, word), model[word], end, composed=word not in model)
+                for end, word in enumerate(pair)
+            )
             scene.arrows.append((tail, head))
     if unknown and not scene.arrows:
         raise W2VError(f"no pair has both of its words in the vectors: {model.unknown(unknown[0])}")

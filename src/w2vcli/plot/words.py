@@ -29,7 +29,9 @@ def plot_words(scene: Scene, picture: Picture) -> None:
         axes.set_axis_off()
         colours = [GREY if m.group < 0 else COLOURS[m.group % len(COLOURS)] for m in marks]
         labels = [
-            _label(axes, fonts.label(mark.text), colour, _stands_out(mark, scene))
+            _label(
+                axes, fonts.label(mark.text) + "*" * mark.composed, colour, _stands_out(mark, scene)
+            )
             for mark, colour in zip(marks, colours, strict=True)
         ]
         sizes = np.array([label.get_window_extent().size for label in labels])
@@ -43,8 +45,10 @@ def plot_words(scene: Scene, picture: Picture) -> None:
 
         for label, centre in zip(labels, centres, strict=True):
             label.set_position(centre)
-        areas = [36 if _stands_out(mark, scene) else 12 for mark in marks]
-        axes.scatter(points[:, 0], points[:, 1], s=areas, c=colours, linewidths=0, zorder=3)
+        areas = [30 if _stands_out(mark, scene) else 8 for mark in marks]
+        fills = ["white" if m.composed else c for m, c in zip(marks, colours, strict=True)]
+        x, y = points.T
+        axes.scatter(x, y, s=areas, c=fills, edgecolors=colours, linewidths=0.8, zorder=3)
         _draw_lines(axes, arrows, points[np.array(scene.links, int).reshape(-1, 2)])
         _draw_leaders(axes, points, centres, sizes, colours)
 
@@ -62,6 +66,7 @@ def _stands_out(mark: Mark, scene: Scene) -> bool:
 
 def _label(axes: Axes, text: str, colour: str, large: bool) -> Text:
     label = axes.text(0, 0, text, color=colour, ha="center", va="center", zorder=4)
+    label.set_in_layout(False)  # The axes are made to hold it.
     label.set_fontsize(14 if large else 10)
     # A fallback font may have no bold face, so an outline stands in for one.
     if large:
@@ -89,9 +94,11 @@ def _draw_leaders(
 
 
 def _caption(scene: Scene) -> str:
-    if not scene.arrows:
-        return "Cosine distances, scaled to two dimensions"
-    caption = "First two principal components"
+    caption = "Cosine distances, scaled to two dimensions"
+    if scene.arrows:
+        caption = "First two principal components"
     if len(scene.arrows) > 1:
         caption += f"; in full, the mean cosine between arrows is {scene.agreement():.2f}"
+    if any(mark.composed for mark in scene.marks):
+        caption += "\n* Not in the vocabulary: made from subwords"
     return caption

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.model import Floats, Model
 from w2vcli.model.search.ranking import unit
+from w2vcli.model.transforms import transformed
 from w2vcli.parallel import row_blocks
 
 Doubles = NDArray[np.float64]
@@ -86,9 +87,8 @@ class Comparison:
         )
 
     def aligned(self) -> Model:
-        """The new model in the old one's space."""
-        vectors, projection = self.new.vectors @ self.rotation, self.new.projection
-        return replace(self.new, vectors=vectors, projection=projection.then(self.rotation))
+        """The new model in the old one's space, n-grams included, less its trained matrices."""
+        return transformed(self.new, self.rotation)
 
     def _describe(self, places: Sequence[int]) -> list[Change]:
         words = [self.words[at] for at in places]

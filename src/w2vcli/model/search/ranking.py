@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
-from functools import cache
+from functools import cache, partial
 from threading import Lock
 from typing import Any, NamedTuple, TypeAlias
 
@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli import native
+from w2vcli.model.quantized import QuantizedMatrix
 from w2vcli.resources import usable_cpus
 
 Floats: TypeAlias = NDArray[np.float32]
@@ -25,6 +26,9 @@ _FEW_VECTORS = 12
 _BLOCK_FLOATS = 1 << 19
 _SCORE_FLOATS = 1 << 20
 _MIN_BLOCK_ROWS = 512
+# For more vectors than this, decoding a quantised block once beats reading its codes for each.
+_FEW_VECTORS_FOR_CODES = 4
+_CODE_BLOCK_ROWS = 1 << 15
 # With fewer multiply-adds than this to do, a thread costs more to wake than it saves.
 _THREAD_WORK = 1 << 24
 # BLAS has one thread count for the whole process, so searches that change it take turns.
@@ -93,6 +97,10 @@ def best_keys(
     shape = count if combinations is None else len(combinations.starts) - 1, min(k, rows)
     if 0 in shape:
         return np.zeros(shape, np.uint64)
+    if isinstance(matrix, QuantizedMatrix) and count <= _FEW_VECTORS_FOR_CODES:
+        scan_codes = partial(_scan_codes, matrix, vectors, combinations, cosine, shape)
+        threads = min(threads or _cpus(), rows // _CODE_BLOCK_ROWS)
+        return _sorted_keys(scan_codes, range(0, rows, _CODE_BLOCK_ROWS), threads)
     work = rows * dim * max(count, _FEW_VECTORS)
     uses_blas = count > _FEW_VECTORS and work > _THREAD_WORK
     step = max(_BLOCK_FLOATS // dim, 1)
@@ -114,7 +122,31 @@ def best_keys(
     starts = range(0, rows, step)
     threads = min(threads or _cpus(), work // _THREAD_WORK, len(starts))
     with _one_blas_thread() if uses_blas else nullcontext():
-        keys = _share_out(scan, starts, threads) if threads > 1 else scan(starts)
+        return _sorted_keys(scan, starts, threads)
+
+
+def _scan_codes(
+    matrix: QuantizedMatrix,
+    vectors: Floats,
+    combinations: Combinations | None,
+    cosine: bool,
+    shape: tuple[int, int],
+    starts: Iterable[int],
+) -> Keys:
+    """Score quantised rows without decoding them."""
+    heaps, weights = np.zeros(shape, np.uint64), matrix.weights_of(vectors)
+    width = min(len(matrix), _CODE_BLOCK_ROWS) + native.topk.COLUMN_MULTIPLE
+    products, scales = np.zeros((len(vectors), width), np.float32), np.zeros(width, np.float32)
+    for start in starts:
+        codes = matrix.codes[block := slice(start, start + _CODE_BLOCK_ROWS)]
+        native.codes.multiply(codes, *weights, products)
+        scales[: len(codes)] = (matrix.unit_scales if cosine else matrix.scales)[block]
+        native.topk.offer(products, scales, start, len(codes), combinations, heaps)
+    return heaps
+
+
+def _sorted_keys(scan: Callable[[Iterable[int]], Keys], starts: range, threads: int) -> Keys:
+    keys = _share_out(scan, starts, threads) if threads > 1 else scan(starts)
     keys.sort()
     return keys
 
@@ -142,6 +174,7 @@ os.register_at_fork(after_in_child=_pool.cache_clear)
 
 def _plain_rows(matrix: Floats) -> Floats:
     """As the kernel reads them: float32, with any padding only between the rows."""
+    matrix = np.asarray(matrix)
     usable = matrix.dtype == np.float32 and matrix.strides[1] == matrix.itemsize
     return matrix if usable else np.ascontiguousarray(matrix, np.float32)
 

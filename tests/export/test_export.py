@@ -148,3 +148,43 @@ def test_classes_group_words_by_direction(w2v, tmp_path):
     assert list(words) == WORDS
     assert sorted(labels[:3]) == ["0", "1", "2"]
     assert labels == labels[:3] * 3
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_an_npy_has_a_row_for_each_listed_line(tmp_path, caplog, line_end):
+    model = full_model("char", "centered")
+    save(model, tmp_path / "in.w2v")
+    listed = ["<pad>", "[UNK]", "the", "", "thee", "the", "</s>"]
+    (tmp_path / "list").write_bytes(line_end.join([*listed, "", ""]).encode())
+    export(tmp_path / "in.w2v", tmp_path / "out.npy", words=tmp_path / "list")
+    expected = np.zeros((7, model.dim), np.float32)
+    expected[[2, 4, 5, 6]] = model[["the", "thee", "the", "</s>"]]
+    np.testing.assert_array_equal(np.load(tmp_path / "out.npy"), expected)
+    assert (tmp_path / "out.words.txt").read_text().splitlines() == listed
+    assert "3 of 7 words have no vector: '<pad>', '[UNK]', ''; they get zeros" in caplog.text
+
+
+@pytest.mark.parametrize("encoding", ["cp949", "utf-16", "utf-16-le"])
+def test_a_list_in_another_encoding_gets_no_vectors_from_subwords(tmp_path, encoding):
+    save(full_model("char"), tmp_path / "in.w2v")
+    (tmp_path / "list").write_bytes("the\n학교\n".encode(encoding))
+    with pytest.raises(W2VError, match="not UTF-8"):
+        export(tmp_path / "in.w2v", tmp_path / "out.npy", words=tmp_path / "list")
+
+
+def test_fewer_dimensions_keep_the_cosines_of_vectors_that_need_no_more(exported):
+    flat = plain_model(dim=3).vectors + 1
+    axes = np.linalg.qr(plain_model(dim=3).vectors).Q.T
+    found = exported(Model(Vocab(WORDS), flat @ axes), dim=3)
+    np.testing.assert_allclose(found.vectors @ found.vectors.T, flat @ flat.T, atol=1e-4)
+    with pytest.raises(W2VError, match="own 3, not 4"):
+        exported(found, dim=4)
+
+
+def test_unseen_words_follow_into_fewer_dimensions(exported):
+    model = full_model("jamo", "centered")
+    found = exported(model, "out.w2v", dim=2)
+    axes = np.linalg.lstsq(model.vectors, found.vectors)[0]
+    np.testing.assert_allclose(found["학교를"], model["학교를"] @ axes, atol=1e-5)
+    listed = exported(model, words="학교를\nthe", dim=2)
+    np.testing.assert_allclose(listed.vectors, found[["학교를", "the"]], atol=1e-5)

@@ -1,0 +1,6 @@
+"""Turning a model into the file that another program needs."""
+
+from w2vcli.export.job import export
+from w2vcli.export.reshaping import reduce_dim
+
+__all__ = ["export", "reduce_dim"]

@@ -1,0 +1,100 @@
+"""Taking from a model the words that `--words` lists."""
+
+import logging
+import re
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from w2vcli.errors import W2VError
+from w2vcli.files import StrPath, input_name, open_input
+from w2vcli.model import Floats, Model
+from w2vcli.model.selection import select_rows
+from w2vcli.vocab import Vocab
+
+_EXAMPLES = 5
+# What follows a word, such as the count that `w2v vocab` prints.
+_AFTER_WORD = re.compile(r"\t.*| +\d+$")
+# Subwords would give `<pad>` or `[CLS]` the meaning of its letters.
+_NOT_A_WORD = re.compile(r"<.+>|\[.+\]|.* .*|")
+_NOT_UTF8 = re.compile("[\0\udc80-\udcff]")
+
+_log = logging.getLogger(__name__)
+
+
+class WordList(NamedTuple):
+    name: str
+    lines: list[str]
+
+
+def read(path: StrPath) -> WordList:
+    with open_input(path) as file:
+        text = file.read().decode("utf-8-sig", "surrogateescape")
+    # Keys may hold what str.splitlines and str.strip take for white space.
+    lines = [line.strip(" \t") for line in re.split("\r\n?|\n", text.rstrip(" \t\r\n"))]
+    if not any(lines):
+        raise W2VError(f"{input_name(path)}: it is empty; list a word a line")
+    return WordList(input_name(path), lines)
+
+
+def row_for_each(model: Model, listed: WordList) -> Model:
+    """Row i is line i, even if that is blank, repeated or unknown, so that ids line up."""
+    words, rows = _look_up(model, listed)
+    vectors = _vectors(model, words, rows)
+    _report(listed.name, words, rows, np.asarray(vectors.any(axis=1)), "get zeros")
+    return Model(Vocab(words), vectors)
+
+
+def select(model: Model, listed: WordList, *, compose: bool) -> Model:
+    """The listed words that have vectors, once each. With `compose`, unseen words may too."""
+    spellings = {
+        word if row is None else model.vocab.word(row): row
+        for word, row in zip(*_look_up(model, listed), strict=True)
+        if word
+    }
+    words, rows = list(spellings), list(spellings.values())
+    found = known = np.array([row is not None for row in rows])
+    if compose and not known.all():
+        vectors = _vectors(model, words, rows)
+        found = known | vectors.any(axis=1)
+    _report(listed.name, words, rows, found, "are left out")
+    if np.array_equal(found, known):
+        return select_rows(model, np.array([row for row in rows if row is not None]))
+    kept = np.flatnonzero(found)
+    return Model(Vocab(words).select(kept), vectors[kept], pipeline=model.pipeline)
+
+
+def _look_up(model: Model, listed: WordList) -> tuple[list[str], list[int | None]]:
+    words, rows = list(listed.lines), list(map(model.find, listed.lines))
+    for at, line in enumerate(listed.lines):
+        if rows[at] is None:
+            words[at] = word = _AFTER_WORD.sub("", line)
+            rows[at] = model.find(word)
+            if rows[at] is None and _NOT_UTF8.search(word):
+                raise W2VError(f"{listed.name}, line {at + 1}: not UTF-8; save the list as UTF-8")
+    return words, rows
+
+
+def _vectors(model: Model, words: list[str], rows: list[int | None]) -> Floats:
+    """Zeros where there is neither a row nor a vector from subwords."""
+    vectors = model.vectors[[row or 0 for row in rows]]
+    unseen = [at for at, row in enumerate(rows) if row is None]
+    vectors[unseen] = 0
+    unseen = [at for at in unseen if not _NOT_A_WORD.fullmatch(words[at])]
+    vectors[unseen] = model.compose([words[at] for at in unseen])
+    return vectors
+
+
+def _report(
+    name: str, words: list[str], rows: list[int | None], found: NDArray[np.bool], fate: str
+) -> None:
+    missing = [word for word, has_vector in zip(words, found, strict=True) if not has_vector]
+    examples = ", ".join(map(repr, missing[:_EXAMPLES])) + ", …" * (len(missing) > _EXAMPLES)
+    if not any(found):
+        raise W2VError(f"{name}: none of its words has a vector ({examples}); list a word a line")
+    if missing:
+        count = f"{len(missing)} of {len(words)} words"
+        _log.warning(f"{name}: {count} have no vector: {examples}; they {fate}")
+    if composed := sum(row is None and made for row, made in zip(rows, found, strict=True)):
+        _log.info(f"{name}: {composed} of {len(words)} words get their vectors from subwords")
