@@ -58,15 +58,15 @@ def _command(bench: Bench, ranks: int, program: Sequence[object] = (W2V,)) -> li
 
 def _be_a_metered_rank() -> None:
     from w2vcli.cli.app import main
-    from w2vcli.cluster.replica import Replica
+    from w2vcli.cluster.rounds import Rounds
     from w2vcli.cluster.world import World
 
     spent: defaultdict[str, float] = defaultdict(int)
-    merge, exchange = Replica.merge, World.exchange
+    merge, exchange = Rounds._merge, World.exchange
 
-    def metered_merge(replica: Replica, done: float) -> None:
+    def metered_merge(rounds: Rounds, done: float) -> None:
         started = time.process_time()
-        merge(replica, done)
+        merge(rounds, done)
         spent["seconds"] += time.process_time() - started
         spent["merges"] += 1
 
@@ -78,7 +78,7 @@ def _be_a_metered_rank() -> None:
         spent["received"] += int(counts.sum() - counts[world.rank]) * into[0, 0].nbytes
         return counts
 
-    Replica.merge, World.exchange = metered_merge, metered_exchange
+    Rounds._merge, World.exchange = metered_merge, metered_exchange
     if os.environ["PMI_RANK"] == "0":
         atexit.register(lambda: print(json.dumps(spent)))
     main()

@@ -1,6 +1,6 @@
-"""Merging replicas of a matrix; `w2vcli.cluster.merge` gives the rule and the order of the calls.
+"""Merging replicas of a matrix by the rule in `w2vcli.methods.merge_rule`.
 
-Rows travel as records of `dim + 2` floats: the values, the row's uses, and its number as int32.
+Between ranks, a row travels as `dim + 2` floats: its values, its uses, and its number as int32.
 """
 
 from libc.stdint cimport int32_t, int64_t
@@ -12,6 +12,7 @@ import numpy as np
 
 cdef enum:
     ROWS_AHEAD = 8
+    ROWS_A_TILE = 32
 
 cdef struct Use:
     float total, a_rank, cohesion
@@ -31,11 +32,81 @@ def spread_uses(
     """The uses of `size` rows, where word w uses `rows[offsets[w] : offsets[w + 1]]`."""
     cdef float[::1] uses = np.zeros(size, np.float32)
     cdef long word, at
-    for word in range(by_word.shape[0]):
-        if by_word[word]:
-            for at in range(offsets[word], offsets[word + 1]):
-                uses[rows[at]] += by_word[word]
+    with nogil:
+        for word in range(by_word.shape[0]):
+            if by_word[word]:
+                for at in range(offsets[word], offsets[word + 1]):
+                    uses[rows[at]] += by_word[word]
     return uses.base
+
+
+def fetch(const float[:, ::1] agreed, const float[::1] uses, float[:, ::1] replica):
+    """Copy the rows that `replica` is about to use."""
+    cdef long rows = agreed.shape[0], width = agreed.shape[1], row, ahead = 0, pending = 0
+    with nogil:
+        for row in range(rows):
+            if not uses[row]:
+                continue
+            while pending < ROWS_AHEAD and ahead < rows:
+                if uses[ahead]:
+                    prefetch_row(&agreed[ahead, 0], width)
+                    prefetch_row(&replica[ahead, 0], width)
+                    pending += 1
+                ahead += 1
+            pending -= 1
+            copy_row(&replica[row, 0], &agreed[row, 0], width)
+
+
+def merge_replicas(
+    float[:, ::1] agreed, const float[:, :, ::1] replicas, const float[:, ::1] uses,
+    const float[::1] cohesion, curvature, long owner,
+):
+    """Move the rows of `owner` by all replicas' changes. The replicas own tiles of rows in turn."""
+    cdef const float[:, ::1] directions = curvature.directions
+    cdef const float[::1] along = curvature.along
+    cdef float elsewhere = curvature.elsewhere, total, squares
+    cdef long count = replicas.shape[0], rows = agreed.shape[0], width = agreed.shape[1]
+    cdef float[::1] change = np.zeros(width, np.float32), parts = np.zeros_like(along)
+    cdef int32_t[:, ::1] users = np.zeros((ROWS_A_TILE, count), np.int32)
+    cdef int32_t used[ROWS_A_TILE]
+    cdef long first = owner * ROWS_A_TILE, size, at, row, replica, index, column
+    cdef vec moved, before
+    with nogil:
+        while first < rows:
+            size = min(ROWS_A_TILE, rows - first)
+            memset(used, 0, sizeof(used))
+            for replica in range(count):
+                for at in range(size):
+                    users[at, used[at]] = replica
+                    used[at] += uses[replica, first + at] != 0
+            for at in range(size):
+                row = first + at
+                if at + 2 < size:
+                    for index in range(used[at + 2]):
+                        prefetch_row(&replicas[users[at + 2, index], row + 2, 0], width)
+                if used[at] == 1:
+                    copy_row(&agreed[row, 0], &replicas[users[at, 0], row, 0], width)
+                elif used[at]:
+                    total = squares = 0
+                    for index in range(used[at]):
+                        total += uses[users[at, index], row]
+                        squares += uses[users[at, index], row] * uses[users[at, index], row]
+                    for column from 0 <= column < width by LANES:
+                        moved, before = splat(0), load(&agreed[row, column])
+                        for index in range(used[at]):
+                            moved += load(&replicas[users[at, index], row, column]) - before
+                        store(&change[column], moved)
+                    apply(
+                        &agreed[row, 0], &change[0], Use(total, squares / total, cohesion[row]),
+                        directions, along, elsewhere, parts,
+                    )
+            first += count * ROWS_A_TILE
+
+
+cdef inline void copy_row(float* target, const float* source, long width) noexcept nogil:
+    cdef long column
+    for column from 0 <= column < width by LANES:
+        store(target + column, load(source + column))
 
 
 def pack(const float[:, ::1] matrix, const float[::1] uses, float[:, :, ::1] records):

@@ -155,7 +155,9 @@ _PRESETS: dict[Preset, Callable[[int, bool], dict[str, Any]]] = {
 }
 
 
-def resolve(given: Given, tokens: int = 10**9, *, alphabetic: bool = False) -> Settings:
+def resolve(
+    given: Given, tokens: int = 10**9, words: int = 0, *, alphabetic: bool = False
+) -> Settings:
     """Fill in the settings that were not given, to suit a corpus of this size and script."""
     preset = _PRESETS[given.get("preset", Settings.preset)](tokens, alphabetic)
     asked = preset | given
@@ -167,6 +169,8 @@ def resolve(given: Given, tokens: int = 10**9, *, alphabetic: bool = False) -> S
         if chosen.get(name) == choice:
             defaults |= changed
     defaults |= _suited_to_corpus(chosen | defaults, asked, tokens, alphabetic)
+    if "buckets" in usable:
+        defaults["buckets"] = min(max(3 * words, 10_000), 2_000_000)
     settings = Settings(**defaults | {name: asked[name] for name in usable if name in asked})
     if settings.minn > settings.maxn:
         raise UsageError(f"--minn {settings.minn} is above --maxn {settings.maxn}")

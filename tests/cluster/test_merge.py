@@ -5,10 +5,7 @@ import pytest
 
 from w2vcli import native
 from w2vcli.methods.matrices import padded_width, zero_rows
-
-pytest.importorskip("mpi4py", reason="the extra `mpi` is not installed")
-
-from w2vcli.cluster.merge import Curvature
+from w2vcli.methods.merge_rule import Curvature
 
 
 def merge(start, replicas, uses, curvature, dim, cohesion):
@@ -64,6 +61,11 @@ def test_kernel_equals_numpy(isa, dim, ranks):
     usual = scale(curvature.elsewhere * cohesion)
     stiff = (change @ directions.T * (scale(along) - usual)) @ directions
     np.testing.assert_allclose(merged, start + usual * change + stiff, atol=1e-4)
+    in_one_process = start.copy()
+    for owner in range(ranks):
+        rule = uses, cohesion[:, 0], curvature
+        native.merging.merge_replicas(in_one_process, start + changes, *rule, owner)
+    np.testing.assert_allclose(in_one_process, merged, atol=1e-4)
     assert (merged[5] == start[5]).all() and not merged[:, dim:].any()
     assert sent == np.count_nonzero(uses, axis=1).tolist()
 

@@ -10,9 +10,10 @@ from w2vcli.corpus.cooccurrence import distance_weights
 from w2vcli.corpus.options import ReadOptions
 from w2vcli.errors import W2VError
 from w2vcli.methods.glove import PAIR, GloveLearner
+from w2vcli.methods.learner import Task
 from w2vcli.methods.matrices import random_rows
+from w2vcli.methods.registry import Problem
 from w2vcli.settings import resolve
-from w2vcli.train.loop import Task
 
 RULE = {"rate": 0.1, "bias_rate": 0.2, "row_damping": 0.3, "log_x_max": np.log(10), "alpha": 0.75}
 GROUP = 4
@@ -105,7 +106,7 @@ def test_steps_follow_finite_differences(isa, count):
 def test_an_epoch_sums_the_loss_over_the_whole_matrix():
     lines = zipf_lines(40, 200)
     settings = resolve({"model": "glove", "dim": 4, "window": 3, "x_max": 5})
-    learner = GloveLearner(encode(lines, 40), settings, ReadOptions(memory=0))
+    learner = GloveLearner(Problem(encode(lines, 40), settings, ReadOptions(memory=0)))
     learner.weights.input[:] = np.random.default_rng(0).normal(size=(40, 4))
     at_rest = [Task(chunk, 0, start=1, stop=1) for chunk in range(len(learner.work))]
     loss = sum(learner.learn(task)[0] for task in at_rest)
@@ -119,7 +120,7 @@ def test_an_epoch_sums_the_loss_over_the_whole_matrix():
 
 def test_the_weights_hold_all_that_resuming_needs():
     corpus, settings = encode(zipf_lines(40, 200), 40), resolve({"model": "glove", "dim": 9})
-    first, second = (GloveLearner(corpus, settings, ReadOptions()) for _ in range(2))
+    first, second = (GloveLearner(Problem(corpus, settings, ReadOptions())) for _ in range(2))
     tasks = [Task(chunk, 0, 0, 0) for chunk in range(len(first.work))]
 
     def arrays(learner):

@@ -16,7 +16,8 @@ from w2vcli.corpus.cooccurrence import distance_weights
 from w2vcli.corpus.options import ReadOptions
 from w2vcli.corpus.stop_words import read_stop_words
 from w2vcli.errors import W2VError
-from w2vcli.methods.svd import train_svd
+from w2vcli.methods.registry import Problem
+from w2vcli.methods.svd import factor
 from w2vcli.methods.weighting import weighted_bands
 from w2vcli.settings import resolve
 from w2vcli.vocab import Vocab
@@ -66,7 +67,7 @@ def test_weightings_equal_numpy(tmp_path, options, stop_rows):
 @pytest.mark.parametrize(("weighting", "power"), [("raw", 1), ("log", 0.5), ("ppmi", 0.5)])
 def test_factors_equal_a_dense_svd(weighting, power, dim):
     settings = svd(weighting=weighting, dim=dim, singular_power=power)
-    weights = train_svd(CORPUS, settings, ReadOptions(threads=3)).weights
+    weights = factor(Problem(CORPUS, settings, ReadOptions(threads=3)))
     left, singular, right = np.linalg.svd(matrix_by_numpy(settings))
     scales = singular[:dim] ** power
     clear = singular[:dim] > 1e-2 * singular[0] if weighting != "raw" else slice(None)
@@ -78,14 +79,14 @@ def test_factors_equal_a_dense_svd(weighting, power, dim):
 def test_dimensions_past_the_rank_are_zero_and_repeatable():
     star = encode([[0, spoke] for spoke in range(1, 50)], 50)
     settings = svd(weighting="log", dim=10, singular_power=0)
-    first, again = (train_svd(star, settings, ReadOptions(threads=1)).vectors for _ in range(2))
+    first, again = (factor(Problem(star, settings, ReadOptions(threads=1))).input for _ in range(2))
     np.testing.assert_allclose(np.linalg.norm(first, axis=0), [1, 1] + [0] * 8, atol=1e-5)
     assert first.tobytes() == again.tobytes()
 
 
 def test_one_thread_and_seed_give_the_same_bytes_in_any_memory():
     roomy, tight = (ReadOptions(threads=1, memory=memory) for memory in (None, 0))
-    vectors = (train_svd(CORPUS, svd(dim=8), options).vectors for options in (roomy, tight))
+    vectors = (factor(Problem(CORPUS, svd(dim=8), options)).input for options in (roomy, tight))
     assert len({matrix.tobytes() for matrix in vectors}) == 1
 
 
@@ -107,12 +108,12 @@ def test_refusals(tmp_path, monkeypatch, options, message):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "all.txt").write_text("\n".join(CORPUS.vocab.words))
     with pytest.raises(W2VError, match=message):
-        train_svd(CORPUS, svd(**options), ReadOptions())
+        factor(Problem(CORPUS, svd(**options), ReadOptions()))
 
 
 def test_words_that_a_shift_empties_are_reported(caplog):
-    model = train_svd(CORPUS, svd(dim=5, shift=2.5), ReadOptions())
-    assert f"{np.sum(~model.vectors.any(axis=1))} of 80 words get zero vectors" in caplog.text
+    weights = factor(Problem(CORPUS, svd(dim=5, shift=2.5), ReadOptions()))
+    assert f"{np.sum(~weights.input.any(axis=1))} of 80 words get zero vectors" in caplog.text
 
 
 VOCAB = Vocab(["the", "of", "그리고", "'s", ",", "#", "common", "words", "s"])

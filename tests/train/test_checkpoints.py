@@ -1,11 +1,14 @@
 """Long jobs: whatever stops one, nothing is lost, and resuming gives the same bytes."""
 
+import json
 import resource
 import signal
 import subprocess
 import time
 
+import numpy as np
 import pytest
+import zstandard
 from conftest import W2V
 from synthetic_korean import sentences
 
@@ -78,9 +81,10 @@ def test_a_run_resumes_with_other_threads(w2v, tmp_path):
     process = start_and_wait_for("k.w2v", [*args, "--checkpoint-every", "0"], tmp_path)
     process.kill()
     process.communicate()
+    first_size = w2vcli.load(tmp_path / "k.w2v").checkpoint["chunk_size"]
     w2v(*args, "--threads", 6)
     state = w2vcli.load(tmp_path / "k.w2v").checkpoint
-    assert state["chunks"] == 64 and len(state["position"]["records"]) == 12
+    assert state["chunk_size"] == first_size and len(state["position"]["records"]) == 12
 
 
 def test_resuming_another_run_names_the_difference(w2v, tmp_path):
@@ -92,19 +96,68 @@ def test_resuming_another_run_names_the_difference(w2v, tmp_path):
     assert "another corpus" in w2v(*job(*RESUME, epochs=1), status=1).err
 
 
-def test_divergence_and_a_full_disk_spare_earlier_files(w2v, tmp_path):
+def test_divergence_spares_earlier_files(w2v, tmp_path):
     args = job("--checkpoint", "k.w2v", "--checkpoint-every", "0", "-o", "v.bin", epochs=1)
     w2v(*args)
     before = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
     assert "diverged" in w2v(*args, "--lr", "1e30", status=1).err
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_a_checkpoint_or_log_that_cannot_be_written_costs_only_the_status(w2v, tmp_path):
+    args = job("--checkpoint", "k.w2v", "--checkpoint-every", "0", "-o", "v.bin", epochs=3)
+    w2v(*args)
+    checkpoint, vectors = ((tmp_path / name).read_bytes() for name in ("k.w2v", "v.bin"))
+    (tmp_path / "v.bin").unlink()
     done = subprocess.run(
-        [W2V, *args, "--seed", "2"],
+        [W2V, *args, "--log", "/dev/full"],
         cwd=tmp_path,
         capture_output=True,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000)),
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (len(vectors),) * 2),
     )
-    assert done.returncode == 1 and b"k.w2v: cannot write" in done.stderr
-    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == before
+    error = done.stderr.splitlines()[-1]
+    assert done.returncode == 1 and "k.w2v: cannot write" in error and "/dev/full" in error
+    assert (tmp_path / "v.bin").read_bytes() == vectors
+    assert (tmp_path / "k.w2v").read_bytes() == checkpoint
+
+
+def test_a_compressed_log_holds_every_epoch(tmp_path):
+    w2vcli.train(tmp_path / "c.txt", dim=4, epochs=3, log=tmp_path / "loss.jsonl.zst")
+    with zstandard.open(tmp_path / "loss.jsonl.zst", "rt") as lines:
+        assert [json.loads(line)["epoch"] for line in lines] == [1, 2, 3]
+
+
+@pytest.mark.parametrize("method", [{}, {"subwords": "jamo"}, {"model": "glove"}], ids=str)
+def test_a_finished_checkpoint_has_the_vectors_of_the_output(tmp_path, method):
+    model = w2vcli.train(tmp_path / "c.txt", dim=8, epochs=1, checkpoint=tmp_path / "k", **method)
+    np.testing.assert_array_equal(w2vcli.load(tmp_path / "k").vectors, model.vectors)
+    assert model.checkpoint is None and model.weights.squared_gradients is None
+
+
+def test_only_force_lets_a_checkpoint_replace_another_kind_of_file(tmp_path):
+    options = {"dim": 4, "epochs": 1}
+    w2vcli.save(w2vcli.train(tmp_path / "c.txt", **options), tmp_path / "model.w2v")
+    (tmp_path / "notes.txt").write_text("mine")
+    for path in (tmp_path / "model.w2v", tmp_path / "notes.txt"):
+        before = path.read_bytes()
+        with pytest.raises(w2vcli.W2VError, match="not a checkpoint"):
+            w2vcli.train(tmp_path / "c.txt", checkpoint=path, **options)
+        assert path.read_bytes() == before
+        w2vcli.train(tmp_path / "c.txt", checkpoint=path, force=True, **options)
+        assert w2vcli.load(path).checkpoint
+
+
+@pytest.mark.parametrize("name", ["k.w2v", "vectors.bin"])
+def test_a_second_job_on_the_same_file_is_refused_at_its_start(w2v, tmp_path, name):
+    def start_another(status):
+        if not refusals:
+            refusals.append(w2v(*job(*RESUME), status=1).err)
+
+    refusals = []
+    options = {"dim": 4, "epochs": 1, "checkpoint": tmp_path / name, "progress": start_another}
+    w2vcli.train(tmp_path / "c.txt", **options)
+    assert f"{name}: another process" in refusals[0] and "training" not in refusals[0]
 
 
 def test_a_trimmed_checkpoint_is_refused(tmp_path):

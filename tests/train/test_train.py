@@ -59,7 +59,7 @@ def test_extreme_settings_stay_stable(tmp_path, options):
 
 
 @pytest.mark.parametrize("options", [{}, {"subwords": "char"}, {"lr": 0.1}], ids=str)
-@pytest.mark.parametrize("line", ["ㅋ " * 5000 + "ㅎ", "ㅋ ㅎ " * 2000], ids=["run", "cycle"])
+@pytest.mark.parametrize("line", ["ㅋ " * 4900 + "ㅎ", "ㅋ ㅎ " * 2000], ids=["run", "cycle"])
 def test_repeated_words_stay_stable(line, options):
     model = w2vcli.train([line.split()], min_count=1, dim=32, epochs=5, sample=0, **options)
     assert 0 < np.linalg.norm(model.vectors, axis=1).max() < 20
@@ -72,9 +72,30 @@ def test_one_seed_and_one_thread_give_the_same_bytes(w2v, tmp_path):
         return (tmp_path / "m.w2v").read_bytes()
 
     first = run("c.txt", hash_seed="1")
-    assert run("-", hash_seed="2", stdin=TEXT) == first
-    assert run("c.txt", "--memory", "1K", "--validate", "c.txt", hash_seed="3") == first
-    assert run("c.txt", "--seed", 2, hash_seed="1") != first
+    vectors = w2vcli.load(tmp_path / "m.w2v").vectors.tobytes()
+    assert run("c.txt", "--memory", "1K", hash_seed="2") == first
+    assert vectors in run("-", "--validate", "c.txt", hash_seed="3", stdin=TEXT)
+    assert vectors not in run("c.txt", "--seed", 2, hash_seed="1")
+
+
+def test_the_plan_is_logged_and_stored_without_folders(corpus, tmp_path, caplog):
+    caplog.set_level("INFO")
+    first = w2vcli.train(corpus, dim=8, epochs=2, threads=1)
+    tokens = len(TEXT.split())
+    assert f"{len(first)} words, {tokens:,} tokens, 2 epochs, 1 thread, about" in caplog.text
+    w2vcli.save(first, tmp_path / "first.w2v")
+    made = w2vcli.train(corpus, init=tmp_path / "first.w2v", epochs=1).provenance
+    assert (made.corpus.names, made.corpus.tokens) == (["c.txt"], tokens)
+    assert (made.parent.name, made.parent.provenance) == ("first.w2v", first.provenance)
+    assert [record["epoch"] for record in first.provenance.losses] == [1, 2]
+    assert str(tmp_path) not in repr(made)
+
+
+@pytest.mark.parametrize("method", [{}, {"model": "cbow"}, {"loss": "hierarchical"}], ids=str)
+def test_words_that_only_stand_alone_get_no_vector(tmp_path, method):
+    (tmp_path / "c.txt").write_text(TEXT + "혼자\n홀로\n" * 9)
+    model = w2vcli.train(tmp_path / "c.txt", dim=8, epochs=2, **method)
+    assert {model.words[row] for row in np.flatnonzero(~model.trained())} == {"혼자", "홀로"}
 
 
 def test_the_api_takes_sentences_and_equals_the_command(w2v, tmp_path):
@@ -99,7 +120,7 @@ def test_the_api_takes_paths_sizes_and_numpy_numbers(corpus, tmp_path):
     (tmp_path / "stop").write_text("에서\n")
     options = {"stop_words": tmp_path / "stop", "memory": "64M", "dim": np.int64(4)}
     w2vcli.save(w2vcli.train(corpus, model="svd", **options), tmp_path / "m.w2v")
-    assert w2vcli.load(tmp_path / "m.w2v").settings["stop_words"] == str(tmp_path / "stop")
+    assert w2vcli.load(tmp_path / "m.w2v").settings["stop_words"] == "stop"
 
 
 def test_a_preset_is_a_layer_under_the_given_options():

@@ -1,10 +1,8 @@
 """`w2v train`"""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -13,13 +11,13 @@ from w2vcli.cli import console
 from w2vcli.cli.declared import takes
 from w2vcli.cli.options import Corpus, Quiet
 from w2vcli.cli.progress import reporting
-from w2vcli.errors import UsageError
+from w2vcli.errors import W2VError
 from w2vcli.formats.names import Format
 from w2vcli.settings import default_texts
 from w2vcli.train.options import LONG_JOBS, TrainOptions
 
 if TYPE_CHECKING:
-    from w2vcli.train.trainer import Trainer
+    from w2vcli.train.team import Team
 
 _IMPLIED_OUTPUT = "vectors.bin"
 
@@ -41,38 +39,31 @@ def command(
 ) -> None:
     """Learn word vectors from a corpus."""
     # fmt: on
+    from w2vcli.train.job import run_job
     from w2vcli.train.outputs import Outputs
 
-    with _trainer_class(distributed) as make_trainer:
-        paths = output or [_IMPLIED_OUTPUT]
+    with _team(distributed, "threads" in given) as team:
+        outputs = Outputs(output or [_IMPLIED_OUTPUT], format, implied=not output)
         with reporting(quiet) as progress:
-            trainer = make_trainer(corpus, given, progress)
-            if not trainer.leads:
-                trainer.train()
-                return
-            if not output and "force" not in given and Path(_IMPLIED_OUTPUT).exists():
-                raise UsageError(
-                    f"{_IMPLIED_OUTPUT} exists; add --force to replace it, or name another -o"
-                )
-            outputs = Outputs(paths, format)
-            trainer.prepare_for(outputs)
-            trained = trainer.train()
-        outputs.save(trained)
-    if not quiet:
-        console.note(f"wrote {len(trained):,} x {trained.dim} vectors to {', '.join(paths)}")
+            model, failures = run_job(corpus, given, outputs, team, progress)
+        if outputs.written and not quiet:
+            names = ", ".join(map(str, outputs.written))
+            console.note(f"wrote {len(model):,} x {model.dim} vectors to {names}")
+        if failures.messages:
+            raise W2VError("; ".join(failures.messages))
 
 
 @contextmanager
-def _trainer_class(distributed: bool) -> Iterator[Callable[..., "Trainer"]]:
+def _team(distributed: bool, has_threads_option: bool) -> Iterator["Team"]:
     if not distributed:
-        from w2vcli.train.trainer import Trainer
+        from w2vcli.train.team import Alone
 
-        yield Trainer
+        yield Alone()
         return
-    from w2vcli.cluster.trainer import ClusterTrainer
+    from w2vcli.cluster.team import Ranks
     from w2vcli.cluster.world import join_ranks
 
     with join_ranks() as world:
         if not world.leads:  # Its notes on training would repeat rank 0's.
             logging.getLogger("w2vcli.train").setLevel(logging.ERROR)
-        yield partial(ClusterTrainer, world)
+        yield Ranks(world, has_threads_option)

@@ -1,103 +1,76 @@
-"""An epoch as rounds, in which each rank trains on a part of its share and all merge."""
+"""An epoch as rounds, in which each rank trains a replica on a part of its share and all merge."""
 
-import math
-from dataclasses import KW_ONLY, dataclass, field, replace
+from collections.abc import Callable, Iterator
 
-from threadpoolctl import threadpool_limits
+import numpy as np
 
-from w2vcli.cluster.replica import Replica
+from w2vcli.cluster.exchange import SharedMatrix
 from w2vcli.cluster.world import World
-from w2vcli.train.epochs import Run
-from w2vcli.train.loop import Position, plan_epoch, run_tasks
-
-_TICKS_AN_EPOCH = 1 << 32
-_MOST_TOKENS_A_WORD = 500
-"""In one rank's round. A merge costs by the vocabulary, so at this length it is a small part."""
-
-
-def rounds_an_epoch(ranks: int, tokens: int, words: int) -> int:
-    """More ranks drift further apart in a round, and a long corpus can afford more merges."""
-    return max(
-        round(5 * math.log2(ranks)) - 3, math.ceil(tokens / ranks / words / _MOST_TOKENS_A_WORD)
-    )
+from w2vcli.methods.learner import Task
+from w2vcli.methods.merge_rule import MergeRule
+from w2vcli.methods.prediction import PredictionLearner
+from w2vcli.parallel import map_in_order
+from w2vcli.train.schedule import Done, Position, Schedule
 
 
-@dataclass
-class ClusterRun(Run):
-    """`position` is the whole job's, and is the same on all ranks.
+class Rounds:
+    chunks = 1 << 32
+    """Equal ticks of an epoch, so that any number of ranks can resume from a position."""
 
-    Its `chunks` are equal ticks of the epoch, so any number of ranks can resume from it.
-    """
+    def __init__(
+        self,
+        world: World,
+        learner: PredictionLearner,
+        schedule: Schedule,
+        threads: int,
+        rounds: int,
+    ) -> None:
+        """All ranks start from rank 0's weights, which may be a checkpoint's."""
+        self._world, self._learner, self._schedule = world, learner, schedule
+        self._threads, self._rounds = threads, rounds
+        self.work = sum(world.gather(int(learner.work.sum())))
+        self._rule = rule = MergeRule(learner)
+        self._counts = rule.no_uses()
+        self._shared = {
+            name: SharedMatrix(world, matrix, learner.network.dim, rule.cohesion[name])
+            for name, matrix in learner.network.matrices().items()
+            if world.size > 1
+        }
 
-    learner: Replica
-    _: KW_ONLY
-    world: World
-    rounds: int
-    _work: int = field(init=False)
-    _is_due: bool = field(init=False, default=False)
-    _signals: list[int] = field(init=False, default_factory=list)
-
-    def finish(self) -> None:
-        self.position = self.world.gather(self.position)[0]
-        self._work = sum(self.world.gather(int(self.learner.work.sum())))
-        if self.world.size > 1:
-            self.learner.start_from_leader()
-        # The merge's matrix products are tiny, and BLAS threads would spin on other ranks' cores.
-        with threadpool_limits(1):
-            super().finish()
-
-    def _advance(self) -> None:
-        position = self.position
-        next_round = position.chunks * self.rounds // _TICKS_AN_EPOCH + 1
-        ticks = position.chunks, -(-next_round * _TICKS_AN_EPOCH // self.rounds)
-        start, stop = ((position.epoch + tick / _TICKS_AN_EPOCH) / self.epochs for tick in ticks)
-        own = self._train_between(start, stop)
-        if self.world.size > 1:
-            self.learner.merge((start + stop) / 2)
-        for other in self.world.gather(own):
-            position.loss += other.loss
-            position.predictions += other.predictions
-        position.chunks = ticks[1]
-        position.work = self._work * position.chunks // _TICKS_AN_EPOCH
-        self._report(position)
-        if position.chunks == _TICKS_AN_EPOCH:
-            self._end_epoch()
-        self._agree_on_checkpoint()
-
-    def _train_between(self, start: float, stop: float) -> Position:
-        """Train on this rank's part of the round between two shares of the whole run."""
-        position, world = self.position, self.world
-        tasks = plan_epoch(self.learner.work, self.seed + world.rank, position.epoch, self.epochs)
+    def train(self, start: Position, epochs: int, pause: Callable[[], bool]) -> Iterator[Done]:
+        """One round."""
+        next_round = start.chunks * self._rounds // self.chunks + 1
+        ticks = start.chunks, -(-next_round * self.chunks // self._rounds)
+        first, last = ((start.epoch + tick / self.chunks) / self._schedule.epochs for tick in ticks)
         # Cutting by work, not by the number of chunks, lets all ranks end a round together.
-        tasks = [task for task in tasks if start <= (task.start + task.stop) / 2 < stop]
-        own = Position(position.epoch)
+        tasks = self._schedule.tasks(start.epoch)
+        tasks = (task for task in tasks if first <= (task.start + task.stop) / 2 < last)
+        own = Position()
+        for done in map_in_order(self._learn, tasks, self._threads):
+            own.add(done)
+            yield Done(0, done.work * self._world.size)  # An estimate, for the progress bar.
+        self._learner.settle()
+        self._merge((first + last) / 2)
+        all_ranks = self._world.gather(own)
+        yield Done(
+            ticks[1] - ticks[0],
+            sum(rank.work for rank in all_ranks) - own.work * self._world.size,
+            sum(rank.loss for rank in all_ranks),
+            sum(rank.predictions for rank in all_ranks),
+        )
 
-        def show_progress() -> bool:
-            work = position.work + own.work * world.size
-            self._report(replace(position, work=min(work, self._work)))
-            return True
+    def _learn(self, task: Task) -> Done:
+        chunk = self._learner.draw(task)
+        self._rule.count(chunk, self._counts)
+        return Done(1, int(self._learner.work[task.chunk]), *self._learner.step(chunk))
 
-        run_tasks(self.learner, tasks, own, self.threads, show_progress)
-        return own
-
-    def _epoch_work(self) -> int:
-        return self._work
-
-    def _agree_on_checkpoint(self) -> None:
-        """Clocks differ and a signal may reach only one rank, but all must stop at one merge."""
-        if self.checkpoint:
-            votes = self.world.gather((self.checkpoint.is_due(), list(self.checkpoint.caught)))
-            self._signals = [number for _, caught in votes for number in caught]
-            self._is_due = votes[0][0]
-            self.checkpoint.caught += self._signals
-
-    def _checkpoint_is_due(self) -> bool:
-        return self._is_due
-
-    def _interrupted(self) -> bool:
-        return bool(self._signals)
-
-    def _save(self) -> None:
-        if self.world.leads:
-            super()._save()
-        self.world.wait()
+    def _merge(self, done: float) -> None:
+        world, rule = self._world, self._rule
+        # A rank that has trained little has seen little of how the vectors grew.
+        weight = float(self._counts[0].sum())
+        if self._shared and (total := sum(world.gather(weight))):
+            sample = world.sum(rule.sample(self._learner.network) * np.float32(weight / total))
+            curvatures, uses = rule.curvatures(sample, done), rule.row_uses(self._counts)
+            for name, shared in self._shared.items():
+                shared.merge(uses[name], curvatures[name])
+        self._counts[:] = 0

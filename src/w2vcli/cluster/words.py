@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from w2vcli import budget
 from w2vcli.cluster.world import World
 from w2vcli.corpus.options import ReadOptions
 from w2vcli.corpus.scan import Scan
@@ -16,8 +17,8 @@ def merged_vocab(
     world: World, scan: Scan, options: ReadOptions, min_count: int, max_vocab: int | None
 ) -> Vocab:
     """Each word goes by its hash to one rank, which adds up its counts and applies `min_count`."""
-    with SpillStore(options.budget // 2, options.tmp_dir) as shelf:
-        tally, batches = Tally(shelf, options.threads), scan.ranked()
+    with SpillStore(budget.for_scan(options.budget).tables, options.tmp_dir) as store:
+        tally, batches = Tally(store, options.threads), scan.ranked()
         while True:
             batch = next(batches, None)
             if all(world.gather(batch is None)):

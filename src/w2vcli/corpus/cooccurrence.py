@@ -14,6 +14,7 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from w2vcli import budget
 from w2vcli.corpus.encoded import EncodedCorpus
 from w2vcli.corpus.options import ReadOptions
 from w2vcli.corpus.spill import SpillStore, Stored
@@ -93,11 +94,12 @@ def count_cooccurrences(
     wanted = np.arange(size, dtype=np.int32) if rows is None else np.fromiter(rows, np.int32)
     counter = _Counter(corpus.counts, wanted, weights, triangle)
     bands = counter.bands
-    length = int(np.clip(options.budget // 4 // _BYTES_A_TOKEN, *_SEGMENT_TOKENS))
+    shares = budget.for_pairs(options.budget, corpus.size)
+    length = int(np.clip(shares.positions // _BYTES_A_TOKEN, *_SEGMENT_TOKENS))
     segments = range(0, max(corpus.size, 1), length)
     steps = len(bands) * (len(segments) + (len(segments) > 1))
     done = itertools.count(1)
-    threads = min(options.threads, max(options.budget // 4 // _BYTES_A_THREAD, 2))
+    threads = min(options.threads, max(shares.threads // _BYTES_A_THREAD, 2))
 
     def each_band(starts: range, use: Callable[[_Rows, _Sums], Any]) -> Iterator[Any]:
         """Call `use` on each band's sums over the segments that begin at `starts`."""

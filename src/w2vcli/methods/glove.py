@@ -4,16 +4,13 @@ import math
 
 import numpy as np
 
-from w2vcli import native
+from w2vcli import budget, native
 from w2vcli.corpus.cooccurrence import Band, check_paired, count_cooccurrences, distance_weights
-from w2vcli.corpus.encoded import EncodedCorpus
-from w2vcli.corpus.options import ReadOptions
 from w2vcli.corpus.spill import Kept, SpillStore
 from w2vcli.methods.learner import Task
 from w2vcli.methods.matrices import padded_width, random_rows
+from w2vcli.methods.registry import Method, Problem
 from w2vcli.model import Objective, Weights
-from w2vcli.progress import Progress, silent
-from w2vcli.resources import require_memory
 from w2vcli.settings import Settings
 
 PAIR = np.dtype([("first", np.int32), ("second", np.int32), ("log_count", np.float32)])
@@ -28,22 +25,14 @@ class GloveLearner:
 
     unit = "pairs"
 
-    def __init__(
-        self,
-        corpus: EncodedCorpus,
-        settings: Settings,
-        options: ReadOptions,
-        progress: Progress = silent,
-    ) -> None:
+    def __init__(self, problem: Problem) -> None:
+        corpus, settings, options, progress, *_ = problem
         size, dim = len(corpus.vocab), settings.dim
-        require_memory(
-            3 * 4 * size * padded_width(dim),
-            f"a model of {size:,} words and {dim:,} dimensions",
-            "lower --dim or --max-vocab",
-        )
         self._settings = settings
         self._kernel = native.glove
-        self._shelf = SpillStore(options.budget // 2, options.tmp_dir)
+        self._shelf = SpillStore(
+            budget.for_pairs(options.budget, corpus.size).stored, options.tmp_dir
+        )
         self._paired = np.zeros(size, bool)
         weights = distance_weights(settings.window, settings.distance)
         bands = count_cooccurrences(corpus, weights, options, self._keep, progress, triangle=True)
@@ -84,9 +73,6 @@ class GloveLearner:
     def settle(self) -> None:
         """Threads train the weights themselves, so nothing waits."""
 
-    def close(self) -> None:
-        self._shelf.close()
-
     def _keep(self, band: Band) -> tuple[Kept, float]:
         """Shelve the pairs, and give their loss under a model of zeros.
 
@@ -102,3 +88,10 @@ class GloveLearner:
         rng = np.random.default_rng([self._settings.seed, band.rows[0]])
         turns = rng.permutation(_PILES).astype(np.uint16)[band.columns % _PILES]
         return self._shelf.keep(pairs.take(turns.argsort(kind="stable"))), loss
+
+
+def _memory(words: int, settings: Settings, threads: int) -> int:
+    return 3 * 4 * words * padded_width(settings.dim)
+
+
+METHOD = Method(GloveLearner, _memory, refuses=("init", "validate"))

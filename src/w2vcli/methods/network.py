@@ -10,7 +10,6 @@ from w2vcli.errors import UsageError
 from w2vcli.methods.matrices import padded_width, random_rows, zero_rows
 from w2vcli.model import Floats, Objective, Weights, huffman
 from w2vcli.model.subwords import NgramScheme, NgramTable
-from w2vcli.resources import require_memory
 from w2vcli.settings import Combine, Loss, Settings
 from w2vcli.vocab import Vocab
 
@@ -44,6 +43,15 @@ class Network(NamedTuple):
     paces: Floats | None = None
     """With subwords: how fast each input row, then each n-gram row, moves beside the others."""
 
+    def matrices(self) -> dict[str, Floats]:
+        """All that is learnt, by name."""
+        ngrams = {"ngrams": self.ngrams.rows} if self.ngrams else {}
+        return {"input": self.input, "output": self.output, **ngrams}
+
+    def with_matrices(self, matrices: Mapping[str, Floats]) -> "Network":
+        ngrams = self.ngrams._replace(rows=matrices["ngrams"]) if self.ngrams else None
+        return self._replace(input=matrices["input"], output=matrices["output"], ngrams=ngrams)
+
 
 class Noise(NamedTuple):
     """Block b of a chunk is set against `words[b * fresh :][:shared]`.
@@ -72,8 +80,8 @@ class Chunk(NamedTuple):
 def new_network(vocab: Vocab, settings: Settings) -> tuple[Network, Weights]:
     """An untrained network, and unpadded views of its matrices."""
     size, dim = len(vocab), settings.dim
-    buckets = 0 if settings.subwords == "none" else settings.buckets or _default_buckets(size)
-    _check_size(size, buckets, settings)
+    buckets = settings.buckets or 0
+    _check_size(size, settings)
     rng, reach = np.random.default_rng(settings.seed), _FIRST_REACH / max(dim, 16)
     inputs, outputs = random_rows(size, dim, reach, rng), zero_rows(size, dim)
     ngrams = table = paths = paces = None
@@ -115,19 +123,13 @@ def row_uses(
     return np.bincount(rows, np.repeat(frequencies, np.diff(offsets)), size)
 
 
-def _default_buckets(words: int) -> int:
-    return min(max(3 * words, 10_000), 2_000_000)
+def network_memory(words: int, settings: Settings) -> int:
+    return 4 * padded_width(settings.dim) * (2 * words + (settings.buckets or 0))
 
 
-def _check_size(words: int, buckets: int, settings: Settings) -> None:
+def _check_size(words: int, settings: Settings) -> None:
     if settings.loss == "softmax" and words > MAX_SOFTMAX_WORDS:
         raise UsageError(
             f"--loss softmax takes up to {MAX_SOFTMAX_WORDS:,} words and there are {words:,}; "
             "set --max-vocab, or choose another loss"
         )
-    result_is_new = settings.matrix not in ("input", "output") or buckets > 0
-    require_memory(
-        4 * padded_width(settings.dim) * ((2 + result_is_new) * words + buckets),
-        f"a model of {words:,} words and {settings.dim:,} dimensions",
-        "lower --dim or --max-vocab, or raise --min-count",
-    )

@@ -12,11 +12,14 @@ from w2vcli import native
 from w2vcli.corpus.encoded import EncodedCorpus
 from w2vcli.methods.hot_rows import Lender, rows_worth_copying
 from w2vcli.methods.learner import Task
-from w2vcli.methods.network import Chunk, Noise, new_network
+from w2vcli.methods.matrices import padded_width
+from w2vcli.methods.network import Chunk, Network, Noise, network_memory, new_network
+from w2vcli.methods.registry import Method, Problem
 from w2vcli.native.sampling import alias_table, draw_noise, draw_windows
 from w2vcli.settings import Settings
 
 _CHUNK_TOKENS = (1_000, 400_000)
+_FEWEST_CHUNKS, _CHUNKS_A_THREAD = 64, 16
 _LAST_RATE = 1e-4
 """As a share of the first."""
 
@@ -34,17 +37,12 @@ _NEG_LIKE_A_SOFTMAX = 5
 class PredictionLearner:
     unit = "words"
 
-    def __init__(
-        self,
-        corpus: EncodedCorpus,
-        settings: Settings,
-        threads: int,
-        chunks: int,
-    ) -> None:
-        self._settings, self._chunks = settings, chunks
+    def __init__(self, problem: Problem) -> None:
+        corpus, settings = problem.corpus, problem.settings
+        self.settings, self._chunk_size = settings, problem.chunk_size
         self._rate = settings.lr
         self._kernel = native.sgd
-        self._network, self.weights = new_network(corpus.vocab, settings)
+        self.network, self.weights = new_network(corpus.vocab, settings)
         self._keep = keep_thresholds(corpus.counts, settings.sample)
         noise = noise_distribution(corpus.counts, settings.noise_power)
         self._noise_table = alias_table(noise)
@@ -54,16 +52,20 @@ class PredictionLearner:
         choices = math.log2(len(corpus.vocab)) + 1
         self.worst_loss = 2 * math.log(2) * (1 + settings.neg if settings.neg else choices)
         self._read(corpus)
-        self._kept_counts = corpus.counts * (self._keep / 2**32)
-        count = rows_worth_copying(corpus.size, threads)
-        self._lender = Lender(self._network, self._kept_counts, count)
+        self.kept_counts = corpus.counts * (self._keep / 2**32)
+        count = rows_worth_copying(corpus.size, problem.threads)
+        self._lender = Lender(self.network, self.kept_counts, count)
 
     def learn(self, task: Task) -> tuple[float, int]:
+        return self.step(self.draw(task))
+
+    def draw(self, task: Task) -> Chunk:
+        """The examples of a task, which do not depend on the weights."""
         ids = self._corpus.ids(*self._bounds[task.chunk : task.chunk + 2].tolist())
-        words, reach = draw_windows(ids, self._keep, self._settings.window, task.seed)
+        words, reach = draw_windows(ids, self._keep, self.settings.window, task.seed)
         if not len(words):
-            return 0.0, 0
-        cbow, neg = self._settings.model == "cbow", self._settings.neg
+            return Chunk(words, reach, (0, 0))
+        cbow, neg = self.settings.model == "cbow", self.settings.neg
         targets = 1 if cbow else 2 * float(reach[:4096].mean())
         first, last = (self._rate * max(1 - done, _LAST_RATE) for done in (task.start, task.stop))
         rounds = math.ceil(targets * (1 + (neg or _NEG_LIKE_A_SOFTMAX)) / _PREDICTIONS_A_STEP)
@@ -74,8 +76,16 @@ class PredictionLearner:
             fresh = rounds * math.ceil(wanted / rounds / _BLOCKS_A_NOISE_WORD)
             count = shared + fresh * (len(words) // self._kernel.BLOCK_SIZE)
             noise = Noise(draw_noise(self._noise_table, count, task.seed ^ 1), shared, fresh)
+        return Chunk(words, reach, (first, last), noise, rounds)
+
+    def step(self, chunk: Chunk, replica: Network | None = None) -> tuple[float, int]:
+        """Train the network that threads share, or a `replica` that this thread has to itself."""
+        if not len(chunk.words):
+            return 0.0, 0
+        if replica:
+            return self._kernel.learn(replica, chunk)
         with self._lender.borrow() as hot:
-            return self._step(Chunk(words, reach, (first, last), noise, rounds, hot))
+            return self._kernel.learn(self.network, chunk._replace(hot=hot))
 
     def settle(self) -> None:
         self._lender.settle()
@@ -87,17 +97,29 @@ class PredictionLearner:
         observer._read(corpus)
         return observer
 
-    def _step(self, chunk: Chunk) -> tuple[float, int]:
-        loss, predictions = self._kernel.learn(self._network, chunk)
-        return loss, predictions
-
     def _read(self, corpus: EncodedCorpus) -> None:
-        least, most = _CHUNK_TOKENS
-        if self._settings.loss == "softmax":  # Each token costs a pass over the whole matrix.
-            most = max(least, most * 32 // max(len(corpus.vocab), 32))
         self._corpus = corpus
-        self._bounds = corpus.chunks(min(max(corpus.size // self._chunks, least), most))
+        self._bounds = corpus.chunks(self._chunk_size)
         self.work = np.diff(self._bounds)
+
+
+def chunk_size(corpus: EncodedCorpus, settings: Settings, threads: int) -> int:
+    least, most = _CHUNK_TOKENS
+    if settings.loss == "softmax":  # Each token costs a pass over the whole matrix.
+        most = most * 32 // max(len(corpus.vocab), 32)
+    return max(min(corpus.size // max(_FEWEST_CHUNKS, _CHUNKS_A_THREAD * threads), most), least)
+
+
+def _memory(words: int, settings: Settings, threads: int) -> int:
+    result_is_new = settings.matrix not in ("input", "output") or bool(settings.buckets)
+    copies = 2 * 3 * rows_worth_copying(10**12, threads)  # A copy and a base, of three matrices.
+    if settings.loss == "softmax" and copies:
+        copies += 2 * words
+    rows = result_is_new * words + threads * copies
+    return network_memory(words, settings) + 4 * padded_width(settings.dim) * rows
+
+
+METHOD = Method(PredictionLearner, _memory, chunk_size=chunk_size)
 
 
 def keep_thresholds(counts: NDArray[np.int64], sample: float) -> NDArray[np.uint32]:

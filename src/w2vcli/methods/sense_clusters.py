@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from w2vcli import native
+from w2vcli import budget, native
 from w2vcli.corpus.encoded import LINE_END, EncodedCorpus
 from w2vcli.corpus.options import ReadOptions
 from w2vcli.methods.matrices import padded_width, zero_rows
@@ -122,7 +122,8 @@ def find_senses(
     progress: Progress,
 ) -> dict[int, Clusters]:
     """The clusters of each word that has several, in row order, whatever the number of threads."""
-    ids, occurrences = _sample(corpus, options.budget, np.random.default_rng(settings.seed))
+    room = budget.beside_text(options.budget, corpus.size)
+    ids, occurrences = _sample(corpus, room, np.random.default_rng(settings.seed))
     words = list(occurrences)
 
     def cluster_some(first: int) -> list[Clusters | None]:
@@ -138,11 +139,11 @@ def find_senses(
 
 
 def _sample(
-    corpus: EncodedCorpus, budget: int, rng: np.random.Generator
+    corpus: EncodedCorpus, room: int, rng: np.random.Generator
 ) -> tuple[NDArray[np.int32], dict[int, NDArray[np.int64]]]:
     """Evenly spread stretches of the text, and some positions in them of each frequent word."""
     # An id takes 4 bytes, and its share of the positions at most as much again.
-    share = min(min(_SAMPLE_IDS, budget // 8) / corpus.size, 1)
+    share = min(min(_SAMPLE_IDS, room // 8) / corpus.size, 1)
     expected = corpus.counts * share
     chances = np.where(expected >= _MIN_OCCURRENCES, _CONTEXTS_A_WORD / (expected + 1), 0)
     chances = np.append(chances, 0)  # For LINE_END.

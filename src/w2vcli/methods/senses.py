@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from w2vcli import budget
 from w2vcli.corpus.encoded import LINE_END, EncodedCorpus
 from w2vcli.corpus.options import ReadOptions
 from w2vcli.corpus.spill import SpillStore
@@ -46,8 +47,8 @@ def train_senses(
     del model
     labels = _Labels(corpus, clusters)
     _log.info(f"split {len(clusters):,} words into {len(labels.names):,} senses")
-    with SpillStore(max(options.budget - 4 * corpus.size, 0), options.tmp_dir) as shelf:
-        relabelled = labels.relabel(space, shelf, options.threads, progress)
+    with SpillStore(budget.beside_text(options.budget, corpus.size), options.tmp_dir) as store:
+        relabelled = labels.relabel(space, store, options.threads, progress)
         del space
         return labels.restore_words(fit(relabelled, single), relabelled.counts)
 
@@ -81,7 +82,7 @@ class _Labels:
         self._rows[self._trained] = np.arange(len(self._trained))
 
     def relabel(
-        self, space: ContextSpace, shelf: SpillStore, threads: int, progress: Progress
+        self, space: ContextSpace, store: SpillStore, threads: int, progress: Progress
     ) -> EncodedCorpus:
         """The corpus with each occurrence of a split word replaced by its nearest sense."""
         corpus = self._corpus
@@ -101,7 +102,7 @@ class _Labels:
         spans = pairwise([*range(0, corpus.size, _IDS_AT_A_TIME), corpus.size])
         kept, done = [], 0
         for rows in map_in_order(relabel_span, spans, threads):
-            kept.append(shelf.keep(rows))
+            kept.append(store.keep(rows))
             done += len(rows)
             progress(Status("Labelling senses", done, corpus.size, "words"))
         return EncodedCorpus.from_ids(self._all.select(self._trained), kept)

@@ -10,40 +10,30 @@ from scipy.sparse import csr_array
 from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
 from threadpoolctl import threadpool_limits
 
-from w2vcli.corpus.encoded import EncodedCorpus
-from w2vcli.corpus.options import ReadOptions
 from w2vcli.corpus.spill import Stored
 from w2vcli.errors import W2VError
+from w2vcli.methods.registry import Method, Problem
 from w2vcli.methods.weighting import weighted_bands
-from w2vcli.model import Floats, Model, Objective, Weights
-from w2vcli.model.finishing import finish
+from w2vcli.model import Floats, Objective, Weights
 from w2vcli.native.gram_product import add_gram_product
-from w2vcli.progress import Progress, Status, silent
-from w2vcli.resources import require_memory
+from w2vcli.progress import Progress, Status
 from w2vcli.settings import Settings
 
 _TOLERANCE = 1e-3  # Of each eigenvalue. A tighter one changes no score.
 _MATRICES_IN_MEMORY = 6  # Of the model's size: the solver's basis, its workspace and the result.
 
 
-def train_svd(
-    corpus: EncodedCorpus, settings: Settings, options: ReadOptions, progress: Progress = silent
-) -> Model:
+def factor(problem: Problem) -> Weights:
     """For a matrix near U S V', the input vectors are U S^p and the output vectors V S^p."""
+    corpus, settings, options, progress, *_ = problem
     size, dim = len(corpus.vocab), settings.dim
     if dim >= size:
         raise W2VError(
             f"an SVD needs more words than dimensions, and has {size:,} words for --dim {dim}; "
             "lower --dim or --min-count, or use more text"
         )
-    # The solver sees squared singular values, and those of raw counts span too much for float32.
-    precision = np.finfo(np.float64 if settings.weighting == "raw" else np.float32)
+    precision = _precision(settings)
     dtype = precision.dtype
-    require_memory(
-        _MATRICES_IN_MEMORY * size * dim * dtype.itemsize,
-        f"an SVD of {size:,} words and {dim:,} dimensions",
-        "lower --dim or --max-vocab",
-    )
     bands = weighted_bands(corpus, settings, options, progress)
     # Between its calls, BLAS's own threads would spin on the cores that the products need.
     with ThreadPoolExecutor(options.threads) as pool, threadpool_limits(1):
@@ -58,7 +48,19 @@ def train_svd(
     scales = np.where(real, singular**settings.singular_power, 0)
     left *= scales / np.where(real, singular, 1)
     right *= scales
-    return finish(corpus.vocab, Weights(left, right, objective=Objective("svd")), settings.matrix)
+    return Weights(left, right, objective=Objective("svd"))
+
+
+def _precision(settings: Settings) -> "np.finfo[Any]":
+    """The solver sees squared singular values. Those of raw counts span too much for float32."""
+    return np.finfo(np.float64 if settings.weighting == "raw" else np.float32)
+
+
+def _memory(words: int, settings: Settings, threads: int) -> int:
+    return (_MATRICES_IN_MEMORY * settings.dim + threads) * words * _precision(settings).bits // 8
+
+
+METHOD = Method(factor, _memory, refuses=("init", "validate", "checkpoint", "log"))
 
 
 class _Matrix:

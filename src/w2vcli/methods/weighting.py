@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from w2vcli import budget
 from w2vcli.corpus.cooccurrence import Band, check_paired, count_cooccurrences, distance_weights
 from w2vcli.corpus.encoded import EncodedCorpus
 from w2vcli.corpus.options import ReadOptions
@@ -21,7 +22,7 @@ from w2vcli.settings import Settings
 def weighted_bands(
     corpus: EncodedCorpus, settings: Settings, options: ReadOptions, progress: Progress = silent
 ) -> list[Stored]:
-    """The matrix as shelved `Band`s of positive float32 values."""
+    """The matrix as stored `Band`s of positive float32 values."""
     bands = _repaired_counts(corpus, settings, options, progress)
     size = len(corpus.vocab)
     row_sums, column_sums = np.zeros(size), np.zeros(size)
@@ -37,7 +38,7 @@ def weighted_bands(
         return bands
 
     values_of = _log if settings.weighting == "log" else _pmi(row_sums, column_sums, settings)
-    shelf = SpillStore(options.budget // 2, options.tmp_dir)
+    store = SpillStore(budget.for_pairs(options.budget, corpus.size).stored, options.tmp_dir)
     filled = np.zeros(size, bool)
 
     def weigh(index: int) -> None:
@@ -45,7 +46,7 @@ def weighted_bands(
         values = values_of(band)
         band = band._replace(counts=values).select(values > 0)
         filled[band.rows] = np.diff(band.starts) > 0
-        bands[index] = shelf.put(*band)  # In place, so that the counts are freed on the way.
+        bands[index] = store.put(*band)  # In place, so that the counts are freed on the way.
 
     list(map_in_order(weigh, range(len(bands)), options.threads))
     if not filled.any():
@@ -67,13 +68,13 @@ def _repaired_counts(
     wanted = np.ones(len(corpus.vocab), bool)
     if settings.stop_words is not None:
         wanted[read_stop_words(settings.stop_words, corpus.vocab, options)] = False
-    shelf = SpillStore(options.budget // 2, options.tmp_dir)
+    store = SpillStore(budget.for_pairs(options.budget, corpus.size).stored, options.tmp_dir)
 
     def repair(band: Band) -> Stored:
         if settings.stop_words is not None:
             band = band.select(wanted[band.columns])
         counts = band.counts if settings.cap is None else np.minimum(band.counts, settings.cap)
-        return shelf.put(*band._replace(counts=counts.astype(np.float32)))
+        return store.put(*band._replace(counts=counts.astype(np.float32)))
 
     weights = distance_weights(settings.window, settings.distance)
     return list(count_cooccurrences(corpus, weights, options, repair, progress))

@@ -1,7 +1,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from w2vcli.cluster.merge import Curvature
+from w2vcli.methods.merge_rule import Curvature
 
 def count_uses(rows: NDArray[np.int32], weight: float, uses: NDArray[np.float32]) -> None: ...
 def spread_uses(
@@ -22,3 +22,14 @@ def settle(
     curvature: Curvature,
     results: NDArray[np.float32],
 ) -> int: ...
+def fetch(
+    agreed: NDArray[np.float32], uses: NDArray[np.float32], replica: NDArray[np.float32]
+) -> None: ...
+def merge_replicas(
+    agreed: NDArray[np.float32],
+    replicas: NDArray[np.float32],
+    uses: NDArray[np.float32],
+    cohesion: NDArray[np.float32],
+    curvature: Curvature,
+    owner: int,
+) -> None: ...

@@ -28,19 +28,20 @@ def train(
     """
     import tempfile
 
+    from w2vcli.train.job import run_job
     from w2vcli.train.options import TrainOptions
-    from w2vcli.train.trainer import Trainer
+    from w2vcli.train.outputs import Outputs
+    from w2vcli.train.team import Alone
 
     given = checked(options, TrainOptions)
     items: Any = iter([corpus] if isinstance(corpus, str | os.PathLike) else corpus)
     if (first := next(items, None)) is None:
         raise UsageError("the corpus is empty; give paths, or sentences as lists of words")
     if isinstance(first, str | os.PathLike):
-        return Trainer([first, *items], given, progress).train()
+        return run_job([first, *items], given, Outputs(), Alone(), progress)[0]
     with tempfile.NamedTemporaryFile(prefix="sentences-", dir=given.get("tmp_dir")) as file:
-        trainer = Trainer([file.name], given | {"encoding": "utf-8"}, progress)
         _write_sentences(chain([first], items), file.file)
-        return trainer.train()
+        return run_job([file.name], given | {"encoding": "utf-8"}, Outputs(), Alone(), progress)[0]
 
 
 def _write_sentences(sentences: Iterable[Iterable[str]], file: BinaryIO | Any) -> None:

@@ -4,26 +4,84 @@ import logging
 import signal
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from w2vcli import formats
+from w2vcli.corpus.encoded import EncodedCorpus
 from w2vcli.errors import W2VError
 from w2vcli.files import StrPath
 from w2vcli.model import Model, Weights
-from w2vcli.model.finishing import finish
-from w2vcli.model.provenance import Provenance
-from w2vcli.options import flag
-from w2vcli.text.pipeline import Pipeline
-from w2vcli.train.loop import Position
-from w2vcli.vocab import Vocab
+from w2vcli.options import Given, flag, given_for
+from w2vcli.settings import Settings
+from w2vcli.train.options import Job
+from w2vcli.train.outputs import Failures
+from w2vcli.train.schedule import Position
 
 logger = logging.getLogger(__name__)
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_SHORTEST_TIMER = 0.1
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunState:
+    """What a checkpoint holds beside its model. The defaults are those of version 1."""
+
+    version: int = 1
+    settings: dict[str, Any]
+    given: list[str] = field(default_factory=list)
+    """The settings that were not defaults."""
+    inputs: dict[str, Any]
+    """A fingerprint of each thing that was read, under its name in messages."""
+    chunk_size: int = 0
+    chunks: int = 0
+    """Version 1 recorded how many chunks it aimed for, instead of their size."""
+    replicas: int = 0
+    position: Position
+
+    def defaults(self) -> Given:
+        """The run keeps the defaults that it began with, even if this `w2v` has others."""
+        settings = given_for(Settings, self.settings)
+        return {name: value for name, value in settings.items() if name not in self.given}
+
+    def chunk_size_for(self, corpus: EncodedCorpus) -> int:
+        if self.version > 1:
+            return self.chunk_size
+        largest = 400_000
+        if self.settings.get("loss") == "softmax":
+            largest = largest * 32 // max(len(corpus.vocab), 32)
+        return max(min(corpus.size // self.chunks, largest), 1000)
+
+
+def find_resumed(job: Job, given: Given) -> RunState | None:
+    """The run to go on with. Refuses to replace anything but a finished run's checkpoint."""
+    path = job.checkpoint
+    if not path or not Path(path).exists() or not Path(path).stat().st_size:
+        return None
+    if job.resume:
+        state = _state_of(path, formats.load(path, limit=1))
+        _check_settings(path, state, given | {"repeatable": job.repeatable})
+        return state
+    if job.force:
+        return None
+    try:
+        state = _state_of(path, formats.load(path, limit=1))
+    except W2VError:
+        raise W2VError(
+            f"{path} exists and is not a checkpoint; name another, or add --force to replace it"
+        ) from None
+    if state.position.epoch < state.settings["epochs"]:
+        raise W2VError(
+            f"{path} holds an unfinished run; "
+            "add --resume to go on with it, or --force to start again"
+        )
+    return None
 
 
 class Checkpoint:
@@ -31,14 +89,12 @@ class Checkpoint:
         self,
         path: StrPath,
         seconds: float,
-        vocab: Vocab,
-        settings: dict[str, Any],
-        inputs: dict[str, object],
-        chunks: int,
+        state: RunState,
+        as_model: Callable[[Weights, Position], Model],
+        failures: Failures,
     ) -> None:
-        """`inputs` holds a fingerprint of each thing that was read, under its name in messages."""
-        self._path, self._seconds, self._vocab = path, seconds, vocab
-        self._settings, self._inputs, self._chunks = settings, inputs, chunks
+        self._path, self._seconds, self._state = path, max(seconds, _SHORTEST_TIMER), state
+        self._as_model, self._failures = as_model, failures
         self._saved_at = time.monotonic()
         self.caught: list[int] = []
         """Signals that wait for the checkpoint."""
@@ -46,40 +102,35 @@ class Checkpoint:
     def is_due(self) -> bool:
         return bool(self.caught) or time.monotonic() - self._saved_at >= self._seconds
 
-    def save(self, weights: Weights, position: Position) -> None:
-        state = {
-            "settings": self._settings,
-            "inputs": self._inputs,
-            "chunks": self._chunks,
-            "position": asdict(position),
-        }
-        # Input vectors take no extra memory, and let a checkpoint be queried like any model.
-        pipeline = Pipeline(lowercase=self._settings["lowercase"])
-        parts = {"pipeline": pipeline, "provenance": Provenance(self._settings)}
-        model = finish(self._vocab, weights, "input", checkpoint=state, **parts)
-        formats.save(model, self._path, "w2v")
-        self._saved_at = time.monotonic()
+    def save_unfinished(self, weights: Weights, position: Position) -> bool:
+        return self.save(self._as_model(weights, position), position)
 
-    def restore(self, weights: Weights) -> Position:
-        """Fill `weights` from the file. With no file yet, the run starts afresh."""
-        if not Path(self._path).exists():
-            return Position()
-        saved = formats.load(self._path)
-        check_resumable(self._path, saved, self._settings)
-        state = saved.checkpoint or {}
-        for name in sorted(state["inputs"].keys() | self._inputs.keys()):
-            if state["inputs"].get(name) != self._inputs.get(name):
-                raise _mismatch(self._path, f"another {name}")
+    def save(self, model: Model, position: Position) -> bool:
+        """False if that failed, which does not end the run."""
+        state = msgspec.to_builtins(replace(self._state, position=position))
+        saved = self._failures.attempt(
+            lambda: formats.save(replace(model, checkpoint=state), self._path, "w2v")
+        )
+        self._saved_at = time.monotonic()
+        return saved
+
+    def restore(self, weights: Weights, inputs: dict[str, object]) -> Position:
+        """Fill `weights` from the file, whose run must have had these `inputs`."""
+        path, saved = self._path, formats.load(self._path)
+        state = _state_of(path, saved)
+        _check_settings(path, state, self._state.settings)
+        for name in sorted(state.inputs.keys() | inputs.keys()):
+            if state.inputs.get(name) != inputs.get(name):
+                raise _mismatch(path, f"another {name}")
         assert saved.weights
-        if saved.vocab.packed.text != self._vocab.packed.text:
-            raise W2VError(f"{self._path} was trimmed, so it cannot be resumed; use --init")
         stored = saved.weights.arrays()
         for name, array in weights.arrays().items():
+            if name not in stored or stored[name].shape != array.shape:
+                raise W2VError(f"{path} was trimmed, so it cannot be resumed; use --init")
             array[...] = stored[name]
-        position = Position(**state["position"])
-        done, epochs = position.epoch, self._settings["epochs"]
-        logger.info("going on from %s, with %d of %d epochs done", self._path, done, epochs)
-        return position
+        done, epochs = state.position.epoch, state.settings["epochs"]
+        logger.info("going on from %s, with %d of %d epochs done", path, done, epochs)
+        return state.position
 
     @contextmanager
     def holding_signals(self) -> Iterator[None]:
@@ -100,11 +151,17 @@ class Checkpoint:
             raise KeyboardInterrupt  # The caller's own handler returned, but the run is not done.
 
 
-def check_resumable(path: StrPath, saved: Model, settings: dict[str, Any]) -> None:
-    """Refuse a file that is no checkpoint, or that differs in one of `settings`."""
+def _state_of(path: StrPath, saved: Model) -> RunState:
     if saved.checkpoint is None or saved.weights is None:
         raise W2VError(f"{path} is not a checkpoint; to go on from a finished model, use --init")
-    before = saved.settings
+    try:
+        return msgspec.convert(saved.checkpoint, RunState)
+    except msgspec.ValidationError as error:
+        raise W2VError(f"{path}: the checkpoint is damaged: {error}") from error
+
+
+def _check_settings(path: StrPath, state: RunState, settings: dict[str, Any]) -> None:
+    before = {"repeatable": False} | state.settings
     differences = [
         f"{flag(name)} {before[name]}, not {value}"
         for name, value in settings.items()
@@ -112,21 +169,6 @@ def check_resumable(path: StrPath, saved: Model, settings: dict[str, Any]) -> No
     ]
     if differences:
         raise _mismatch(path, "; ".join(differences))
-
-
-def chunks_of(saved: Model) -> int:
-    """How finely the run cut its corpus, which it must go on doing whatever its threads are now."""
-    assert saved.checkpoint
-    return int(saved.checkpoint["chunks"])
-
-
-def is_unfinished(path: StrPath) -> bool:
-    """Whether replacing this file would throw away a run that could be resumed."""
-    try:
-        state = formats.load(path, limit=1).checkpoint if Path(path).is_file() else None
-    except W2VError:
-        return False
-    return state is not None and state["position"]["epoch"] < state["settings"]["epochs"]
 
 
 def _mismatch(path: StrPath, difference: str) -> W2VError:

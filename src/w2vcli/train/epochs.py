@@ -1,101 +1,98 @@
 """Taking a learner through its epochs, with progress, checkpoints and a record of the loss."""
 
 import logging
+import time
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 
 from w2vcli.errors import W2VError
-from w2vcli.methods.learner import Learner, Task
-from w2vcli.progress import Progress, Status, silent
+from w2vcli.methods.learner import Learner
+from w2vcli.progress import Progress, Status
 from w2vcli.train.checkpoint import Checkpoint
-from w2vcli.train.loop import DivergedError, Position, Record, plan_epoch, run_tasks
+from w2vcli.train.schedule import DivergedError, Position, Record, Sharing
+from w2vcli.train.team import Team
 
 logger = logging.getLogger(__name__)
+
+_SECONDS_BETWEEN_REPORTS = 0.1
 
 
 @dataclass
 class Run:
     learner: Learner
+    sharing: Sharing
     epochs: int
-    seed: int
-    threads: int
-    progress: Progress = silent
-    checkpoint: Checkpoint | None = None
-    held_out: Learner | None = None
-    """The same network, frozen, on the validation text."""
-    log: Callable[[Record], None] = lambda record: None
-    position: Position = field(default_factory=Position)
+    team: Team
+    progress: Progress
+    log: Callable[[Record], None]
+    validate: Callable[[], float] | None
+    checkpoint: Checkpoint | None
+    position: Position
+    _reported_at: float = field(init=False, default_factory=time.monotonic)
 
-    def finish(self) -> None:
+    def finish(self) -> Position:
+        """Train to the end, unless a signal comes: that saves a checkpoint, and is then raised."""
         for record in self.position.records:
             self.log(record)
         with self.checkpoint.holding_signals() if self.checkpoint else nullcontext():
-            while self._goes_on():
+            while self.position.epoch < self.epochs:
                 self._advance()
-                if self._goes_on() and self._checkpoint_is_due():
-                    self._save()
-            self._save()
-            if self._interrupted():
-                logger.info("interrupted; the checkpoint is saved, and --resume goes on from it")
+                if self.checkpoint and self._save_if_due(self.checkpoint):
+                    break
         if not self.position.records:
             raise W2VError(
                 "nothing to learn from: no line keeps two words of the vocabulary; "
                 "put a sentence on each line, or lower --min-count or set --sample 0"
             )
+        return self.position
 
     def _advance(self) -> None:
-        """Train until the epoch ends or a checkpoint is due."""
-        tasks = plan_epoch(self.learner.work, self.seed, self.position.epoch, self.epochs)
-        self._train(tasks)
-        self._report(self.position)
-        if self.position.chunks == len(tasks):
-            self._end_epoch()
+        until = self.position.epoch + 1 if self.validate else self.epochs
+        pause = self.checkpoint.is_due if self.checkpoint else lambda: False
+        for done in self.sharing.train(self.position, until, pause):
+            self._end_epoch_if_done()
+            self.position.add(done)
+            if time.monotonic() - self._reported_at >= _SECONDS_BETWEEN_REPORTS:
+                self._report()
+        self._end_epoch_if_done()
 
-    def _train(self, tasks: list[Task]) -> None:
-        def keep_going() -> bool:
-            self._report(self.position)
-            return not self._checkpoint_is_due()
-
-        run_tasks(self.learner, tasks, self.position, self.threads, keep_going)
-
-    def _epoch_work(self) -> int:
-        return int(self.learner.work.sum())
-
-    def _report(self, position: Position) -> None:
-        work = self._epoch_work()
+    def _report(self) -> None:
+        position, work = self.position, self.sharing.work
         if (position.mean_loss or 0) > self.learner.worst_loss:
             raise DivergedError
-        done, total = position.epoch * work + position.work, self.epochs * work
+        done, total = position.epoch * work + min(position.work, work), self.epochs * work
         self.progress(Status("Training", done, total, self.learner.unit, position.mean_loss))
+        self._reported_at = time.monotonic()
 
-    def _end_epoch(self) -> None:
+    def _end_epoch_if_done(self) -> None:
+        if self.position.chunks < self.sharing.chunks:
+            return
+        self._report()
         epoch, records = self.position.epoch + 1, self.position.records
         if (loss := self.position.mean_loss) is not None:
             records.append({"epoch": epoch, "loss": loss})
-            if self.held_out:
-                held_out_loss = records[-1]["validation_loss"] = self._measure(self.held_out)
+            if self.validate:
+                held_out_loss = records[-1]["validation_loss"] = self.validate()
                 logger.info("epoch %d: loss %.4f, validation loss %.4f", epoch, loss, held_out_loss)
             self.log(records[-1])
         self.position = Position(epoch, records=records)
 
-    def _measure(self, frozen: Learner) -> float:
-        """Every epoch draws the same examples, so that the losses compare."""
-        position, tasks = Position(), plan_epoch(frozen.work, self.seed, 0, 1)
-        run_tasks(frozen, tasks, position, self.threads, lambda: True)
-        if position.mean_loss is None:
-            raise W2VError("no line of the --validate text keeps two words of the vocabulary")
-        return position.mean_loss
+    def _save_if_due(self, checkpoint: Checkpoint) -> bool:
+        """Whether a signal ends the run.
 
-    def _checkpoint_is_due(self) -> bool:
-        return self.checkpoint is not None and self.checkpoint.is_due()
-
-    def _goes_on(self) -> bool:
-        return self.position.epoch < self.epochs and not self._interrupted()
-
-    def _interrupted(self) -> bool:
-        return self.checkpoint is not None and bool(self.checkpoint.caught)
-
-    def _save(self) -> None:
-        if self.checkpoint and (self.position.records or self.position.predictions):
-            self.checkpoint.save(self.learner.weights, self.position)
+        Clocks differ and a signal may reach only one rank, but all must stop at the same merge.
+        """
+        timers, caught = zip(
+            *self.team.gather((checkpoint.is_due(), list(checkpoint.caught))), strict=True
+        )
+        signals = [number for numbers in caught for number in numbers]
+        checkpoint.caught += signals
+        position = self.position
+        # At the end it is the finished model that is saved.
+        if signals or (timers[0] and position.epoch < self.epochs):
+            saves = self.team.rank == 0 and (position.records or position.predictions)
+            if saves and checkpoint.save_unfinished(self.learner.weights, position) and signals:
+                logger.info("interrupted; the checkpoint is saved, and --resume goes on from it")
+            self.team.gather(None)  # A rank that left now would make the launcher kill rank 0.
+        return bool(signals)

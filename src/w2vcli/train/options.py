@@ -29,6 +29,8 @@ class Job:
         None, "Report the loss on this held-out text each epoch.", LONG_JOBS, metavar="CORPUS")
     log: StrPath | None = option(
         None, "Write each epoch's loss as JSON Lines.", LONG_JOBS, metavar="FILE")
+    repeatable: bool = option(
+        False, "Give the same bytes for the same seed and --threads. Needs more memory.")
     force: bool = option(False, "Replace vectors.bin, or what --checkpoint names.")
     # fmt: on
 

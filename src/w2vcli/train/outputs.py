@@ -1,24 +1,58 @@
 """The files that a trained model goes to. All that can fail before training is made to."""
 
-from collections.abc import Mapping, Sequence
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from w2vcli import formats
-from w2vcli.errors import W2VError
+from w2vcli.errors import UsageError, W2VError
 from w2vcli.files import StrPath, is_stream
 from w2vcli.formats.names import formats_for
 from w2vcli.model import Model
 from w2vcli.vocab import Vocab
 
+logger = logging.getLogger(__name__)
+
+
+class Failures:
+    """Writes that failed. They are reported at the end, so that none costs the run or another."""
+
+    def __init__(self) -> None:
+        self.messages: list[str] = []
+
+    def attempt(self, write: Callable[[], object], *, is_last: bool = False) -> bool:
+        try:
+            write()
+        except W2VError as error:
+            if str(error) not in self.messages:
+                self.messages.append(str(error))
+                if not is_last:
+                    logger.warning("%s; the job goes on", error)
+            return False
+        return True
+
 
 class Outputs:
-    def __init__(self, paths: Sequence[StrPath] = (), format: str | None = None) -> None:
+    def __init__(
+        self, paths: Sequence[StrPath] = (), format: str | None = None, *, implied: bool = False
+    ) -> None:
+        """The paths are `implied` if the user named none."""
         targets = zip(paths, formats_for(paths, format), strict=True)
         # A pipe's reader may stall or leave, so files go first.
         self._targets = sorted(targets, key=lambda target: is_stream(target[0]))
+        self._implied = implied
+        self.written: list[StrPath] = []
 
     def files(self) -> list[StrPath]:
         return [file for target in self._targets for file in formats.output_files(*target)]
+
+    def check_unnamed(self, force: bool) -> None:
+        for path in self.files() if self._implied and not force else ():
+            if Path(path).exists():
+                raise UsageError(f"{path} exists; add --force to replace it, or name another -o")
 
     def check_settings(self, settings: Mapping[str, Any]) -> None:
         for _, format in self._targets:
@@ -28,17 +62,8 @@ class Outputs:
         for _, format in self._targets:
             formats.check_words(format, vocab)
 
-    def save(self, model: Model) -> None:
-        """One output that fails does not cost the others."""
-        written: list[str] = []
-        failures: list[W2VError | BrokenPipeError] = []
+    def save(self, model: Model, failures: Failures) -> None:
         for path, format in self._targets:
-            try:
-                formats.save(model, path, format)
-                written.append(f"wrote {path}")
-            except (W2VError, BrokenPipeError) as error:
-                failures.append(error)
-        if causes := [str(error) for error in failures if isinstance(error, W2VError)]:
-            raise W2VError("; ".join([*dict.fromkeys(causes), *written]))
-        if failures:
-            raise failures[0]
+            with suppress(BrokenPipeError):  # Its reader has had enough.
+                if failures.attempt(partial(formats.save, model, path, format), is_last=True):
+                    self.written.append(path)
