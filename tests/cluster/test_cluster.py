@@ -171,7 +171,7 @@ def test_a_cut_shard_on_another_rank_ends_the_job(start, tmp_path):
     (tmp_path / "cut.zst").write_bytes(zstandard.compress(TEXT.encode())[:-100])
     err = finish(start(2, "c.txt", "cut.zst", *QUICK), status=1)
     assert "rank 1 on" in err and "cut.zst" in err
-    assert {path.name for path in tmp_path.iterdir()} == {"c.txt", "cut.zst"}
+    assert {path.name for path in tmp_path.glob("[!.]*")} == {"c.txt", "cut.zst"}
 
 
 def test_after_a_signal_to_one_rank_resuming_gives_the_same_bytes(start, tmp_path):

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 from itertools import chain
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, Any
 
 from w2vcli.errors import UsageError
 from w2vcli.options import checked, keywords_of
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 @keywords_of(lambda: TrainOptions)
 def train(
-    corpus: "StrPath | Iterable[StrPath] | Iterable[Sequence[str]]",
+    corpus: "StrPath | Iterable[StrPath] | Iterable[Sequence[str] | Sequence[int]]",
     *,
     progress: Progress = silent,
     **options: Any,
@@ -26,8 +26,7 @@ def train(
 
     The options are those of `w2v train`, with `_` for `-`.
     """
-    import tempfile
-
+    from w2vcli.corpus.sentences import Sentences
     from w2vcli.train.job import run_job
     from w2vcli.train.options import TrainOptions
     from w2vcli.train.outputs import Outputs
@@ -37,23 +36,7 @@ def train(
     items: Any = iter([corpus] if isinstance(corpus, str | os.PathLike) else corpus)
     if (first := next(items, None)) is None:
         raise UsageError("the corpus is empty; give paths, or sentences as lists of words")
-    if isinstance(first, str | os.PathLike):
-        return run_job([first, *items], given, Outputs(), Alone(), progress)[0]
-    with tempfile.NamedTemporaryFile(prefix="sentences-", dir=given.get("tmp_dir")) as file:
-        _write_sentences(chain([first], items), file.file)
-        return run_job([file.name], given | {"encoding": "utf-8"}, Outputs(), Alone(), progress)[0]
-
-
-def _write_sentences(sentences: Iterable[Iterable[str]], file: BinaryIO | Any) -> None:
-    for number, sentence in enumerate(sentences, 1):
-        try:
-            line = " ".join(words := list(sentence))
-        except TypeError as error:
-            raise UsageError(f"sentence {number} is not a list of strings") from error
-        if isinstance(sentence, str) or len(line.split()) > len(words):
-            raise UsageError(
-                f"sentence {number} is not a list of words without spaces; "
-                "split it, and join a phrase with _"
-            )
-        file.write(f"{line}\n".encode(errors="surrogateescape"))
-    file.flush()
+    items = chain([first], items)
+    sources = list(items) if isinstance(first, str | os.PathLike) else [Sentences(items)]
+    model, _ = run_job(sources, given, Outputs(), Alone(), progress)  # Failures were logged.
+    return model

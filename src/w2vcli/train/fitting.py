@@ -143,7 +143,7 @@ class Fitting:
         if request.parent and request.job.init:
             parent = Parent(_name(request.job.init), request.parent.provenance)
         fingerprint = str(self.team.fingerprints(self.text.corpus, _STATE_VERSION)[CORPUS])
-        corpus = CorpusRecord(list(map(_name, request.sources)), self.text.tokens, fingerprint)
+        corpus = CorpusRecord(list(map(_name, request.paths())), self.text.tokens, fingerprint)
         settings = stored_settings(self.plan.settings, request, self.plan.replicas)
         return Provenance(settings, corpus=corpus, parent=parent)
 

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from contextlib import ExitStack
 
-from w2vcli.files import StrPath, reserve_outputs
+from w2vcli.corpus.sources import Source
+from w2vcli.files import reserve_outputs
 from w2vcli.model import Model
 from w2vcli.options import Given
 from w2vcli.progress import Progress, silent
@@ -18,7 +19,7 @@ from w2vcli.train.team import Team
 
 
 def run_job(
-    sources: Sequence[StrPath], options: Given, outputs: Outputs, team: Team, progress: Progress
+    sources: Sequence[Source], options: Given, outputs: Outputs, team: Team, progress: Progress
 ) -> tuple[Model, Failures]:
     """The model, and the files that could not be written. No such failure ends the job early."""
     request, failures = team.accept(make_request(sources, options)), Failures()

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from w2vcli.corpus.options import ReadOptions
-from w2vcli.corpus.sources import list_files
+from w2vcli.corpus.sentences import Sentences
+from w2vcli.corpus.sources import Source, list_files
 from w2vcli.errors import UsageError
 from w2vcli.files import StrPath, is_standard_stream, is_stream
 from w2vcli.methods.registry import method_of
@@ -19,7 +20,7 @@ from w2vcli.train.options import Job
 
 @dataclass(frozen=True)
 class Request:
-    sources: Sequence[StrPath]
+    sources: Sequence[Source]
     given: Given
     """The settings that the user gave, or that the `--init` model brings."""
     draft: Settings
@@ -30,9 +31,13 @@ class Request:
     """What `--init` names."""
     resumed: RunState | None = None
 
+    def paths(self) -> list[StrPath]:
+        """Of the corpus."""
+        return [source for source in self.sources if not isinstance(source, Sentences)]
+
     def inputs(self) -> list[StrPath]:
         others = [self.job.vocab, self.job.init, self.job.validate, self.draft.stop_words]
-        return [*self.sources, *filter(None, others)]
+        return [*self.paths(), *filter(None, others)]
 
     def outputs(self) -> list[StrPath]:
         return list(filter(None, [self.job.checkpoint, self.job.log]))
@@ -43,7 +48,7 @@ class Request:
         return replace(self, resumed=state, draft=resolve(state.defaults() | self.given))
 
 
-def make_request(sources: Sequence[StrPath], options: Given) -> Request:
+def make_request(sources: Sequence[Source], options: Given) -> Request:
     job = build(Job, options)
     parent = warm_start.load_parent(job.init) if job.init else None
     if parent:
