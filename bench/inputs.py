@@ -1,6 +1,7 @@
 """Inputs that the topics make from the corpora, or from a seed. Each is made once."""
 
 import gzip
+import subprocess
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
@@ -8,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from bench.harness import Bench
+from bench.harness import W2V, Bench
 from w2vcli import Model, save
 from w2vcli.files import open_output
 from w2vcli.vocab import Vocab
@@ -54,6 +55,12 @@ def derived(bench: Bench, name: str, make: Callable[[], Iterable[bytes]]) -> Pat
             for piece in make():
                 file.write(piece)
     return path
+
+
+def trained(bench: Bench, name: str, corpus: Path, *options: str) -> str:
+    if not (bench.work / name).exists():
+        subprocess.run([W2V, "train", corpus, "-q", "-o", bench.work / name, *options], check=True)
+    return name
 
 
 def lines(path: Path) -> Iterator[bytes]:
