@@ -54,6 +54,9 @@ class QuantizedMatrix(NDArrayOperatorsMixin):
         """Itself, for code that takes any float32 matrix."""
         return cast(Floats, self)
 
+    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+        return QuantizedMatrix, (self.codes, self.scales, self.levels, self.bits)
+
     def __repr__(self) -> str:
         return f"<QuantizedMatrix: {len(self):,} x {self.shape[1]}, {self.bits} bits>"
 
@@ -73,9 +76,8 @@ class QuantizedMatrix(NDArrayOperatorsMixin):
             yield from np.asarray(self[block])
 
     def __getitem__(self, index: Any) -> Any:
-        if isinstance(index, int | np.integer):
-            row = range(len(self))[index]
-            return self.sum_rows(np.array([row], np.int32))[0]
+        if isinstance(index, (int, np.integer)):
+            return self._decoder.row(range(len(self.scales))[index])
         if isinstance(index, slice) and index.step is None:
             if index.indices(len(self)) == (0, len(self), 1):
                 return self
@@ -107,11 +109,7 @@ class QuantizedMatrix(NDArrayOperatorsMixin):
 
     def sum_rows(self, rows: NDArray[np.int32], offsets: NDArray[np.int64] | None = None) -> Floats:
         """The sum of each `rows[offsets[i]:offsets[i + 1]]`, or else each row. Row -1 is zeros."""
-        count, dim = len(rows) if offsets is None else len(offsets) - 1, self.shape[1]
-        levels = self._padded_levels
-        sums = np.empty(count * dim + levels[0].size, np.float32)
-        native.codes.sum_rows(self.codes, self.scales, levels, offsets, rows, dim, sums)
-        return sums[: count * dim].reshape(count, dim)
+        return self._decoder.sum_rows(rows, offsets)
 
     def weights_of(self, vectors: Floats) -> tuple[Floats, Floats]:
         """A dot product with a row is `scale * (weights . codes + constant)`. These are both."""
@@ -129,6 +127,10 @@ class QuantizedMatrix(NDArrayOperatorsMixin):
         lengths: Floats = np.sqrt(np.concatenate([np.vecdot(block, block) for block in blocks]))
         np.divide(1, lengths, out=lengths, where=lengths > 0)
         return lengths
+
+    @cached_property
+    def _decoder(self) -> "native.codes.Decoder":
+        return native.codes.Decoder(self.codes, self.scales, self._padded_levels, self.shape[1])
 
     @cached_property
     def _row_numbers(self) -> NDArray[np.int32]:

@@ -3,15 +3,19 @@ from numpy.typing import NDArray
 
 PADDING: int
 
-def sum_rows(
-    codes: NDArray[np.uint8],
-    scales: NDArray[np.float32],
-    levels: NDArray[np.float32],
-    offsets: NDArray[np.int64] | None,
-    rows: NDArray[np.int32],
-    dim: int,
-    out: NDArray[np.float32],
-) -> None: ...
+class Decoder:
+    def __init__(
+        self,
+        codes: NDArray[np.uint8],
+        scales: NDArray[np.float32],
+        levels: NDArray[np.float32],
+        dim: int,
+    ) -> None: ...
+    def row(self, row: int) -> NDArray[np.float32]: ...
+    def sum_rows(
+        self, rows: NDArray[np.int32], offsets: NDArray[np.int64] | None = None
+    ) -> NDArray[np.float32]: ...
+
 def multiply(
     codes: NDArray[np.uint8],
     weights: NDArray[np.float32],

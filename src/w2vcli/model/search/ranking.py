@@ -27,8 +27,9 @@ _BLOCK_FLOATS = 1 << 19
 _SCORE_FLOATS = 1 << 20
 _MIN_BLOCK_ROWS = 512
 # For more vectors than this, decoding a quantised block once beats reading its codes for each.
-_FEW_VECTORS_FOR_CODES = 4
+_FEW_VECTORS_FOR_CODES = 8
 _CODE_BLOCK_ROWS = 1 << 15
+_DECODED_FLOATS = 1 << 17
 # With fewer multiply-adds than this to do, a thread costs more to wake than it saves.
 _THREAD_WORK = 1 << 24
 # BLAS has one thread count for the whole process, so searches that change it take turns.
@@ -103,7 +104,9 @@ def best_keys(
         return _sorted_keys(scan_codes, range(0, rows, _CODE_BLOCK_ROWS), threads)
     work = rows * dim * max(count, _FEW_VECTORS)
     uses_blas = count > _FEW_VECTORS and work > _THREAD_WORK
-    step = max(_BLOCK_FLOATS // dim, 1)
+    step = max(
+        (_DECODED_FLOATS if isinstance(matrix, QuantizedMatrix) else _BLOCK_FLOATS) // dim, 1
+    )
     if uses_blas:
         step = min(max(min(step, _SCORE_FLOATS // count), _MIN_BLOCK_ROWS), rows)
         step = -(-step // kernel.COLUMN_MULTIPLE) * kernel.COLUMN_MULTIPLE
