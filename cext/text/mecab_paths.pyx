@@ -176,18 +176,21 @@ cdef class PathFinder:
 
         With 학교 listed, 대학교 and 학교장 thus stay whole.
         """
-        cdef Py_ssize_t at
+        cdef Py_ssize_t at, start
         if not self.entries.shape[0]:
             return False
         memset(shortest, 0, size * sizeof(uint16_t))
         while path:
             if not is_unknown_hangul(path):
-                shortest[path.surface - line] = path.length - (path.surface[path.length - 1] == c' ')
-                for at in range(1, path.length):
-                    shortest[path.surface - line + at] = NEVER
+                start = path.surface - line
+                shortest[start] = path.length - (path.surface[path.length - 1] == c' ')
+                for at in range(start + 1, start + path.length):
+                    shortest[at] = NEVER
             path = path.next
         for at in range(size):
-            if shortest[at] != NEVER and self.add_user_words(NULL, line, at, size, shortest, lattice):
+            if shortest[at] == NEVER:
+                continue
+            if self.add_user_words(NULL, line, at, size, shortest, lattice):
                 return True
         return False
 

@@ -4,9 +4,10 @@ import importlib
 from typing import TYPE_CHECKING
 
 from w2vcli.errors import UsageError, W2VError
+from w2vcli.text.api import tokenize
 from w2vcli.train.api import train
 
-__all__ = ["Model", "UsageError", "W2VError", "compare", "load", "save", "train"]
+__all__ = ["Model", "UsageError", "W2VError", "compare", "load", "save", "tokenize", "train"]
 
 if TYPE_CHECKING:
     from w2vcli.formats import load, save

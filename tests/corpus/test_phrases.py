@@ -6,7 +6,7 @@ from itertools import pairwise
 import pytest
 
 from w2vcli.corpus.options import ReadOptions
-from w2vcli.corpus.phrases import join_phrases
+from w2vcli.corpus.phrases import find_and_join
 from w2vcli.progress import silent
 from w2vcli.text.pieces import cut_pieces, join_pieces
 from w2vcli.text.settings import PhraseRule
@@ -50,7 +50,7 @@ def test_phrases_equal_a_plain_count(rule, piece_size, memory):
     lines = sample_lines()
     text = "".join(line + "\n" for line in lines).encode()
     pieces = join_pieces(piece.strip(b" ") for piece in cut_pieces([text], piece_size))
-    joined = join_phrases(pieces, rule, ReadOptions(memory=memory, threads=2), silent)
+    joined = find_and_join(pieces, rule, ReadOptions(memory=memory, threads=2), silent)
     expected = "".join(reference(lines, rule))
     assert "new_york" in expected
     assert b"".join(joined).decode() == expected

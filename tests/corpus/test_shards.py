@@ -5,7 +5,6 @@ import signal
 import subprocess
 import time
 
-import psutil
 import pytest
 import zstandard
 from conftest import W2V
@@ -66,13 +65,12 @@ def test_shards_end_with_lines_and_train_can_read_their_folder(w2v, tmp_path):
 def test_a_second_run_replaces_the_shards_and_nothing_else(w2v, tmp_path):
     w2v("tokenize", "-", "-o", "out", "--shard-size", "4K", stdin=TEXT)
     (tmp_path / "out/part-00000.txt.zst").write_bytes(b"mine")
-    done = w2v("tokenize", "-", "-o", "out", stdin="new text")
+    w2v("tokenize", "-", "-o", "out", stdin="new text")
     assert sorted(contents(tmp_path / "out")) == [
         "part-00000.txt.zst",
         "w2v-00001-of-00001.txt.zst",
     ]
     assert read(tmp_path / "out/w2v-00001-of-00001.txt.zst") == b"new text\n"
-    assert "also holds part-00000.txt.zst" in done.err
 
 
 def test_a_cut_input_changes_nothing(w2v, tmp_path):
@@ -123,30 +121,18 @@ def test_head_ends_it_quietly(tmp_path):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_a_signal_leaves_no_workers_and_no_shards(running, w2v, tmp_path, number):
+def test_a_signal_leaves_no_shards(running, w2v, tmp_path, number):
     pytest.importorskip("mecab_ko")
     job = running("--tokenizer", "mecab")
-    workers = psutil.Process(job.pid).children()
     job.send_signal(number)
     assert job.wait() == -number
-    assert workers
-    assert job.stderr.read() == b""  # The workers share this pipe, so they have ended too.
+    assert job.stderr.read() == b""
     if number == signal.SIGKILL:
         assert not list(tmp_path.glob("out/w2v-*"))
         w2v("tokenize", "-", "-o", "out", stdin=TEXT)
         assert list(contents(tmp_path / "out")) == ["w2v-00001-of-00001.txt.zst"]
     else:
         assert not (tmp_path / "out").exists()
-
-
-def test_a_dead_worker_fails_the_job(running, tmp_path):
-    pytest.importorskip("mecab_ko")
-    job = running("--tokenizer", "mecab")
-    for worker in psutil.Process(job.pid).children():
-        worker.kill()
-    assert b"the mecab analyser stopped" in job.communicate(TEXT)[1]
-    assert job.returncode == 1
-    assert not (tmp_path / "out").exists()
 
 
 def test_two_jobs_cannot_share_a_folder(running, w2v):

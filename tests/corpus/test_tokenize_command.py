@@ -1,4 +1,4 @@
-"""What `w2v tokenize` reads, and the Korean analysers."""
+"""What `w2v tokenize` reads."""
 
 import gzip
 import json
@@ -13,8 +13,7 @@ from w2vcli.corpus import blocks as reading
 from w2vcli.corpus.options import ReadOptions
 from w2vcli.corpus.tokenizing import tokenize
 from w2vcli.errors import W2VError
-from w2vcli.text.analysers import analyse_text
-from w2vcli.text.settings import TokenizeSettings
+from w2vcli.text.settings import TextSettings
 
 TEXT = "학교에 갔다. 선생님이 웃었다!\nHello, World ㅋㅋㅠㅠ\n"
 TOKENS = "학교에 갔다 선생님이 웃었다\nHello World ㅋㅋㅠㅠ\n"
@@ -22,10 +21,10 @@ TOKENS = "학교에 갔다 선생님이 웃었다\nHello World ㅋㅋㅠㅠ\n"
 
 @pytest.fixture
 def run(tmp_path):
-    def run(data, options=None, **settings):
+    def run(data, options=None, field=None, **settings):
         (tmp_path / "raw").write_bytes(data.encode() if isinstance(data, str) else data)
-        output, read = tmp_path / "out.txt", ReadOptions(**options or {})
-        tokenize([tmp_path / "raw"], output, TokenizeSettings(**settings), read)
+        output, read = tmp_path / "out.txt", ReadOptions(field=field, **options or {})
+        tokenize([tmp_path / "raw"], output, TextSettings(**settings), read)
         return output.read_text(encoding="utf-8")
 
     return run
@@ -90,7 +89,7 @@ def test_files_and_stdin_keep_their_order_and_their_lines(w2v, tmp_path):
 def test_an_endless_line_takes_bounded_memory(tmp_path):
     (tmp_path / "raw").write_bytes(b"one, two " * 5_000_000)
     tracemalloc.start()
-    tokenize([tmp_path / "raw"], tmp_path / "out.txt", TokenizeSettings(), ReadOptions(threads=2))
+    tokenize([tmp_path / "raw"], tmp_path / "out.txt", TextSettings(), ReadOptions(threads=2))
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 25 << 20
@@ -166,39 +165,3 @@ def test_a_missing_extra_gives_the_install_command(run, monkeypatch):
     monkeypatch.setitem(sys.modules, "mecab_ko", None)
     with pytest.raises(W2VError, match=r'pip install "\.\[ko\]"'):
         run(TEXT, tokenizer="mecab")
-
-
-def test_mecab_equals_the_library_line_by_line(run):
-    tagger = pytest.importorskip("mecab_ko").Tagger("-O wakati")
-    lines = [f"{n}번째 학생이 학교에서 선생님을 만났다." for n in range(12_000)]
-    result = run("\r\n\r\n".join(lines), {"threads": 3}, tokenizer="mecab")
-    assert result.splitlines() == [tagger.parse(line).strip() for line in lines]
-
-
-def test_mecab_tags_stay_in_capitals(run):
-    pytest.importorskip("mecab_ko")
-    text = unicodedata.normalize("NFD", "\ufeff학교에\u3000TV가\u200b 있다")
-    result = run(text, {"lowercase": True}, tokenizer="mecab", pos=True)
-    assert result.startswith("학교/NNG 에/JKB tv/SL 가/JKS 있/")
-
-
-def test_kiwi_gives_letters_that_can_be_typed(run):
-    pytest.importorskip("kiwipiepy")
-    first, second = run(
-        "학교에 간다.\n\n2020. 1. 2. 해리 포터", tokenizer="kiwi", pos=True
-    ).splitlines()
-    assert first == "학교/NNG 에/JKB 가/VV ㄴ다/EF ./SF"
-    assert all("/" in token for token in second.split())
-
-
-@pytest.mark.parametrize("unit", ["한 문장이다. ", "낱말 ", "ㅋ"])
-def test_analysers_get_long_lines_in_passages(unit):
-    seen = []
-
-    def analyse(passages):
-        seen.extend(passages)
-        return [passage.strip() for passage in passages]
-
-    result = analyse_text(unit * 5000, analyse)
-    assert result.replace(" ", "") == unit.replace(" ", "") * 5000
-    assert all(len(passage) <= 2001 and passage.endswith(unit) for passage in seen)

@@ -163,7 +163,8 @@ def test_misuse_is_refused(model, query, options):
     ],
 )
 def test_expressions(text, terms):
-    parsed = parse_expression(text, {"a", "b", "c", "c++", "-", "+", "new york"}.__contains__)
+    is_word = {"a", "b", "c", "c++", "-", "+", "new york"}.__contains__
+    parsed = parse_expression(text, is_word, is_word)
     assert " ".join(f"{'+' if sign > 0 else '-'}{word}" for word, sign in parsed) == terms
 
 

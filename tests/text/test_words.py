@@ -50,15 +50,6 @@ def test_the_size_of_pieces_does_not_matter(words, size):
     )
 
 
-@given(texts, st.integers(4, 20), st.integers(1, 20))
-def test_pieces_are_small_hold_whole_characters_and_ignore_blocks(text, size, block):
-    data = text.encode()
-    pieces = list(cut_pieces((data[at : at + block] for at in range(0, len(data), block)), size))
-    assert pieces == list(cut_pieces([data], size))
-    assert "".join(piece.decode() for piece in pieces) == text
-    assert all(len(piece) <= size for piece in pieces)
-
-
 @pytest.mark.parametrize("unit", ["a", "가", "a-", "e\u0301"])
 def test_an_endless_word_is_broken_up(unit):
     tokens = split_words((unit * 30_000).encode()).split()

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from w2vcli.cli import console, options
-from w2vcli.cli.table import Column, print_rows
+from w2vcli.cli.table import Column, print_json, print_rows
 from w2vcli.errors import UsageError, W2VError
 
 if TYPE_CHECKING:
@@ -51,6 +51,7 @@ def command(
         str | None, _question("--in", "The neighbours of the sense used here.", metavar="SENTENCE")
     ] = None,
     senses: Annotated[bool, _question("--senses", "Split a vector into its meanings.")] = False,
+    tokenizer: options.Tokenizer = None,
     encoding: Annotated[str, typer.Option(help="The encoding of queries on stdin.")] = "utf-8",
     as_json: options.Json = False,
     quiet: options.Quiet = False,
@@ -68,6 +69,7 @@ def command(
     console.show_notes(quiet)
     # A model's tree and its senses need the rows beyond the limit.
     model = load(vectors, limit=None if predict or senses or sentence is not None else limit)
+    model = model.with_tokenizer(tokenizer)
     interactive = not queries and sys.stdin.isatty() and sys.stdout.isatty()
     errors = _Errors(interactive, limit if len(model) == limit else None)
     asker = Asker(model, errors.report, k, metric, method, limit)
@@ -115,7 +117,9 @@ def _check_usage(questions: list[str], metric: str, method: str) -> None:
 
 def _as_pairs(texts: list[str], asker: "Asker") -> list[str]:
     """Either each argument is a pair, or the arguments come two by two."""
-    if all(len(asker.words_of(text)) == 2 for text in texts):
+    if all(
+        len(asker.words_of(text)) == 2 and not asker.model.reader.is_key(text) for text in texts
+    ):
         return texts
     if len(texts) % 2:
         raise UsageError("--pair takes words two by two, as in: --pair king queen")
@@ -135,13 +139,20 @@ def _batches(
 
 
 def _print(columns: list[Column], answers: "list[Answer]", as_json: bool) -> None:
-    if as_json or not sys.stdout.isatty():
-        print_rows(columns, (row for answer in answers for row in answer.rows), as_json=as_json)
-        return
-    for rows, title in answers:
-        # A title takes the place of the first column, which would only repeat it.
-        shown = slice(title is not None, None)
-        print_rows(columns[shown], (row[shown] for row in rows), title=title)
+    if as_json:
+        names = [column.name for column in columns]
+        print_json(
+            dict(zip(names, row, strict=True))
+            | ({"read_as": [note._asdict() for note in notes]} if notes else {})
+            for rows, _, notes in answers
+            for row in rows
+        )
+    elif answers and not (sys.stdout.isatty() and answers[0].title):
+        print_rows(columns, (row for answer in answers for row in answer.rows))
+    else:
+        for rows, title, _ in answers:
+            # A title takes the place of the first column, which would only repeat it.
+            print_rows(columns[1:], (row[1:] for row in rows), title=title)
 
 
 class _Errors:

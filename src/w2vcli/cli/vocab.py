@@ -15,11 +15,12 @@ from w2vcli.corpus.options import ReadOptions
 from w2vcli.errors import UsageError
 from w2vcli.escaping import printable
 from w2vcli.options import build
+from w2vcli.text.settings import TextSettings
 
 _CONTRAST = "Telling two words apart"
 
 
-@takes(ReadOptions)
+@takes(TextSettings, ReadOptions)
 def command(
     corpus: options.Corpus,
     output: Annotated[
@@ -69,7 +70,7 @@ def command(
     **given: Any,
 ) -> None:
     """Count the words of a corpus, most frequent first."""
-    from w2vcli.corpus.scan import scan_corpus
+    from w2vcli.corpus.tokenizing import scan_text
     from w2vcli.corpus.vocab_file import write_vocab
     from w2vcli.files import check_outputs
 
@@ -77,14 +78,14 @@ def command(
         raise UsageError("--window and -k apply only to --contrast A B")
     if output != "-" and (contrast or as_json):
         raise UsageError("-o writes a vocabulary file; use > to save --contrast or --json")
-    reading = build(ReadOptions, given)
-    check_outputs([output], corpus)
+    settings, reading = build(TextSettings, given), build(ReadOptions, given)
+    check_outputs([output], [*corpus, *settings.word_lists])
     if contrast:
         from w2vcli.corpus.contrast import contrast as compare
 
         contrast = as_utf8(contrast[0]), as_utf8(contrast[1])
         with reporting(quiet) as progress:
-            with scan_corpus(corpus, reading, progress) as scan:
+            with scan_text(corpus, settings, reading, progress) as (scan, _):
                 text = scan.encode(scan.vocab(min_count, max_vocab))
             rows = compare(
                 text, *contrast, reading, window=window or 5, k=k or 10, progress=progress
@@ -96,7 +97,8 @@ def command(
     with ExitStack() as stack:
         # The bar is gone before the first word is printed.
         with reporting(quiet) as progress:
-            scan = stack.enter_context(scan_corpus(corpus, reading, progress, keep_text=False))
+            counting = scan_text(corpus, settings, reading, progress, keep_text=False)
+            scan, _ = stack.enter_context(counting)
             batches = scan.ranked(min_count, max_vocab)
         if as_json:
             pairs = (pair for batch in batches for pair in batch.items())

@@ -5,11 +5,13 @@ Each pair is spelled as one token, so that the corpus's own exact counter counts
 
 import logging
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable
+from dataclasses import replace
 from queue import SimpleQueue
 
 import numpy as np
 
+from w2vcli.budget import for_phrases
 from w2vcli.corpus.blocks import Block
 from w2vcli.corpus.counter import Counter
 from w2vcli.corpus.options import ReadOptions
@@ -23,15 +25,15 @@ from w2vcli.text.settings import PhraseRule
 log = logging.getLogger(__name__)
 
 
-def join_phrases(
+def find_and_join(
     pieces: Iterable[bytes], rule: PhraseRule, options: ReadOptions, progress: Progress
-) -> Iterator[bytes]:
-    """`pieces` are as `join_pieces` gives them, and wait on a shelf until all are counted."""
-    with SpillStore(options.budget // 4, options.tmp_dir) as shelf:
+) -> Generator[bytes, None, list[str]]:
+    """Yields the joined text once all of it is counted, and returns the phrases."""
+    with SpillStore(for_phrases(options.budget).text, options.tmp_dir) as store:
         kept: list[Kept] = []
 
         def keep(piece: bytes) -> bytes:
-            kept.append(shelf.keep(np.frombuffer(piece, np.uint8)))
+            kept.append(store.keep(np.frombuffer(piece, np.uint8)))
             return piece
 
         phrases = _find_phrases(map(keep, pieces), rule, options, progress)
@@ -41,14 +43,15 @@ def join_phrases(
         for done, piece in enumerate(PhraseJoiner(phrases).join_stream(again, options.threads), 1):
             progress(Status("Joining phrases", done, len(kept), "parts"))
             yield piece
+    return phrases
 
 
 def _find_phrases(
     pieces: Iterable[bytes], rule: PhraseRule, options: ReadOptions, progress: Progress
 ) -> list[str]:
     phrases: list[str] = []
-    with SpillStore(options.budget // 4, options.tmp_dir) as shelf:
-        tally = Tally(shelf, options.threads)
+    with SpillStore(for_phrases(options.budget).counts, options.tmp_dir) as store:
+        tally = Tally(store, options.threads)
         tokens = _count(pieces, tally, options)
         counts: dict[str, int] = {}
         # No word is rarer than its pairs, so these can be judged as they come.
@@ -64,8 +67,9 @@ def _find_phrases(
 def _count(pieces: Iterable[bytes], tally: Tally, options: ReadOptions) -> int:
     """Count words and pairs into `tally`. Returns how many tokens the text has."""
     # The text is lower case already if that was asked for, but for its tags.
-    budget = options.budget // 2 // options.threads
-    counters = [Counter(tally, None, ReadOptions(), budget) for _ in range(options.threads)]
+    as_it_is = replace(options, lowercase=False)
+    budget = for_phrases(options.budget).tables // options.threads
+    counters = [Counter(tally, None, as_it_is, budget) for _ in range(options.threads)]
     idle: SimpleQueue[Counter] = SimpleQueue()
     for counter in counters:
         idle.put(counter)
@@ -89,8 +93,8 @@ def _choose(
 ) -> list[str]:
     chosen = []
     for pair, together in pairs:
-        first, second = pair.split(GLUE)
-        if not (first[0].isalnum() and second[0].isalnum()):  # Punctuation joins nothing.
+        first, _, second = pair.partition(GLUE)
+        if not (first[:1].isalnum() and second[:1].isalnum()):  # Punctuation joins nothing.
             continue
         # A word that is still to come ranks after this pair, so it has just the pair's count.
         by_chance = counts.get(first, together) * counts.get(second, together) / tokens

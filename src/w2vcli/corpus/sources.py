@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from w2vcli.corpus.sentences import Sentences
+from w2vcli.corpus.shards import shard_files
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.files import StrPath, input_name, is_standard_stream, open_input
 
@@ -112,6 +113,9 @@ def _files_of(source: StrPath) -> dict[object, StrPath]:
 def _walk(folder: Path, enclosing: set[Path]) -> Iterator[Path]:
     real = folder.resolve()
     if real in enclosing:  # A link back to where we came from.
+        return
+    if shards := shard_files(folder):  # Whatever lies beside them is no part of the corpus.
+        yield from shards
         return
     try:
         names = sorted(path.name for path in folder.iterdir())

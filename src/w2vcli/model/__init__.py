@@ -1,6 +1,7 @@
 """The one model type that every method returns and every reader yields, and its parts."""
 
 from w2vcli.model.model import Floats, Method, Metric, Model, Neighbour, Weighting, batch_size
+from w2vcli.model.reading import Reading
 from w2vcli.model.weights import Objective, Weights
 
 __all__ = [
@@ -10,6 +11,7 @@ __all__ = [
     "Model",
     "Neighbour",
     "Objective",
+    "Reading",
     "Weighting",
     "Weights",
     "batch_size",

@@ -2,9 +2,8 @@
 
 import logging
 import math
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
@@ -15,7 +14,8 @@ from numpy.typing import NDArray
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.model.projection import Projection
 from w2vcli.model.provenance import Provenance
-from w2vcli.model.search.expressions import Term, parse_expression, split_words
+from w2vcli.model.reading import Reader, Reading
+from w2vcli.model.search.expressions import Term, parse_expression, parse_text, split_words
 from w2vcli.model.search.operands import Neighbour as Neighbour
 from w2vcli.model.search.operands import Operands, nearest
 from w2vcli.model.search.ranking import Floats as Floats
@@ -25,7 +25,9 @@ from w2vcli.model.senses import Sense, SenseTable, count_plain_words, infer_sens
 from w2vcli.model.subwords import NgramTable
 from w2vcli.model.weights import Weights
 from w2vcli.parallel import row_blocks
-from w2vcli.text.pipeline import Pipeline
+from w2vcli.text.normal_form import normalise
+from w2vcli.text.pipeline import ANALYSERS, Pipeline, TokenizerName
+from w2vcli.text.tags import are_tagged
 from w2vcli.vocab import Vocab
 
 if TYPE_CHECKING:
@@ -39,6 +41,7 @@ Weighting: TypeAlias = Literal["sif", "mean"]
 
 _BATCH_QUERIES = 2048
 _BATCH_ANSWERS = 1 << 20
+_WORDS_SAMPLED = 100
 
 _log = logging.getLogger(__name__)
 
@@ -81,7 +84,7 @@ class Model:
         return isinstance(word, str) and self.find(word) is not None
 
     def __getitem__(self, words: str | Iterable[str]) -> Floats:
-        """A copy of a word's vector, or a matrix for several words."""
+        """A copy of the vector of a word as `read` takes it, or a matrix for several words."""
         if isinstance(words, str):
             row = self.find(words)
             vector: Floats = self._unseen([words])[0] if row is None else self.vectors[row]
@@ -152,11 +155,49 @@ class Model:
 
     def as_trained(self, word: str) -> str:
         """`word` as training would have read it."""
-        return unicodedata.normalize("NFC", word.lower() if self.pipeline.folds_case else word)
+        return normalise(word, self.pipeline.folds_case)
+
+    def read(self, word: str) -> Reading:
+        """What a typed word stands for: its row, or else its morphemes or phrase, or subwords."""
+        return self.reader.read(word)
+
+    def row_of(self, word: str) -> int:
+        """The one row that a typed word stands for, where nothing else will do."""
+        reading = self.read(word)
+        if None in reading.rows:
+            raise self.unknown(word)
+        if reading.row is None:
+            raise W2VError(f"'{word}' is read as {' + '.join(reading.tokens)}; give one of them")
+        return reading.row
+
+    def tokenize(self, text: str) -> list[str]:
+        """The tokens that this text would have given in the corpus."""
+        if not isinstance(text, str):
+            raise UsageError(f"tokenize takes one str, not {type(text).__name__}")
+        return self.reader.tokenize(text)
+
+    def with_tokenizer(self, name: TokenizerName | None) -> "Model":
+        """For vectors that do not store how their corpus was split."""
+        if name is None or name == self.pipeline.tokenizer:
+            return self
+        if self.pipeline.tokenizer != "none":
+            raise UsageError(
+                f"this model reads text with {self.pipeline.describe()}; leave out --tokenizer"
+            )
+        pos = name in ANALYSERS and are_tagged(self.vocab.select(slice(_WORDS_SAMPLED)).words)
+        return replace(self, pipeline=replace(self.pipeline, tokenizer=name, pos=pos))
+
+    @cached_property
+    def reader(self) -> Reader:
+        return Reader(self)
+
+    @cached_property
+    def speller(self) -> Speller:
+        return Speller(self.vocab)
 
     def unknown(self, word: str) -> UnknownWordError:
         """The error to raise for a word that has no vector."""
-        return UnknownWordError(word, self._speller)
+        return UnknownWordError(self.reader.unknown_word(word), self.speller)
 
     def compose(self, words: Sequence[str]) -> Floats:
         """Vectors made from subwords alone. A row is zero where the model cannot make one."""
@@ -168,7 +209,11 @@ class Model:
 
     def parse(self, expression: str) -> list[Term]:
         """The words of an expression, each with its sign."""
-        return parse_expression(expression, self.__contains__)
+        return parse_expression(expression, self.__contains__, self.reader.is_one_term)
+
+    def parse_text(self, text: str) -> list[Term]:
+        """Like `parse`, but in a sentence a dash is no minus."""
+        return parse_text(text, self.__contains__, self.reader.is_one_term, self.reader.is_key)
 
     def split(self, sentence: str) -> list[str]:
         return split_words(sentence, self.__contains__)
@@ -276,18 +321,15 @@ class Model:
             return found
         return [[near for near in words if near.score >= min_score] for words in found]
 
-    @cached_property
-    def _speller(self) -> Speller:
-        return Speller(self.vocab)
-
     def _unseen(self, words: Sequence[str]) -> Floats:
-        vectors = self.compose(words)
-        if not (made := vectors.any(axis=1)).all():
-            raise self.unknown(words[int(made.argmin())])
+        vectors, known = self.reader.vectors(words)
+        if not all(known):
+            raise self.unknown(words[known.index(False)])
         return vectors
 
     def _total(self, query: Query, cosine: bool) -> NDArray[np.float64]:
         row = self.find(query) if isinstance(query, str) else None
+        query = self.parse_text(query) if isinstance(query, str) and row is None else query
         vector = self._operands(query).total(cosine)[0] if row is None else self.vectors[row]
         return np.asarray(vector, np.float64)
 
@@ -302,7 +344,7 @@ class Model:
         if not terms or not all(isinstance(term, Term) for term in terms):
             raise UsageError("a query is a word, an expression such as 'a - b + c', or an array")
         words = [term.word for term in terms]
-        rows = {row for row in map(self.find, words) if row is not None}
+        rows = {row for word in words for row in self.read(word).rows if row is not None}
         return Operands(self[words], [term.sign for term in terms], rows)
 
 

@@ -76,19 +76,16 @@ def _as_written(vector: Floats) -> Vector:
 
 
 def _input_vector(model: Model, word: str) -> Floats:
-    weights, row = model.weights, model.find(word)
-    if weights is None or row is None or not _has_output_vectors(model):
+    if model.weights is None or None in model.read(word).rows or not _has_output_vectors(model):
         return model[word]
-    return weights.input_vector(model.vocab, row)
+    return model.weights.input_vector(model.vocab, model.row_of(word))
 
 
 def _output_vector(model: Model, word: str) -> Floats:
     """A file with one vector a word uses it for both roles."""
     if model.weights is None or not _has_output_vectors(model):
         return model[word]
-    if (row := model.find(word)) is None:
-        raise model.unknown(word)
-    return np.array(model.weights.output[row])
+    return np.array(model.weights.output[model.row_of(word)])
 
 
 def _has_output_vectors(model: Model) -> bool:

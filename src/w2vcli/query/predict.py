@@ -42,7 +42,8 @@ class Predictor:
 
     def hidden(self, words: Sequence[str]) -> Floats:
         """The input vectors of `words`, combined as training combines a bag of words."""
-        vectors = np.array(list(map(self._input_vector, words)))
+        tokens = [token for word in words for token in self._model.read(word).tokens]
+        vectors = np.array(list(map(self._input_vector, tokens)))
         if self._weights.positions is not None:  # The words' places are not known.
             vectors *= self._weights.positions.mean(axis=0)
         summed = self._weights.objective.combine == "sum"

@@ -1,7 +1,7 @@
 """Queries as people type them, answered in batches. One that fails does not stop the others."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
@@ -10,7 +10,9 @@ import numpy as np
 from w2vcli.errors import W2VError
 from w2vcli.model import Method, Metric, Model, Neighbour
 from w2vcli.model.search.expressions import Term
+from w2vcli.query.notes import Note, log_notes, notes_on, some
 from w2vcli.query.senses import Meaning, SenseChooser, neighbours_of
+from w2vcli.text.tags import are_tagged
 
 if TYPE_CHECKING:
     from w2vcli.query.directions import Splitter
@@ -18,14 +20,14 @@ if TYPE_CHECKING:
 
 Prepared = TypeVar("Prepared")
 
-_UNSEEN_WORDS_NAMED = 5
-
 _log = logging.getLogger(__name__)
 
 
 class Answer(NamedTuple):
     rows: Sequence[tuple[Any, ...]]
     title: str | None = None
+    notes: Sequence[Note] = ()
+    """Of the query's words that are not rows themselves."""
 
 
 @dataclass
@@ -42,7 +44,6 @@ class Asker:
     def neighbours(self, queries: Sequence[str]) -> list[Answer]:
         """Rows of query, word and score."""
         parsed = list(self._prepare(queries, self._terms))
-        self._note_unusual([term.word for _, terms in parsed for term in terms])
         found = self.model.neighbours_batch(
             [terms for _, terms in parsed],
             self.k,
@@ -50,46 +51,46 @@ class Asker:
             method=self.method,
             limit=self.limit,
         )
-        return [_ranked(query, words) for (query, _), words in zip(parsed, found, strict=True)]
+        return self._noted(
+            (_ranked(query, words), [term.word for term in terms])
+            for (query, terms), words in zip(parsed, found, strict=True)
+        )
 
     def pairs(self, queries: Sequence[str]) -> list[Answer]:
-        """Rows of two words and their similarity. Beside a tab, each side may be an expression."""
-        rows, words = [], []
+        """Rows of two words and their similarity. Each side may be an expression or a text."""
+        answers = []
         for _, (a, b) in self._prepare(queries, self._sides):
-            rows.append((a[0], b[0], self.model.similarity(a[1], b[1], metric=self.metric)))
-            words += [term.word for term in a[1] + b[1]]
-        self._note_unusual(words)
-        return [Answer(rows)] if rows else []
+            row = a[0], b[0], self.model.similarity(a[1], b[1], metric=self.metric)
+            answers.append((Answer([row]), [term.word for term in a[1] + b[1]]))
+        return self._noted(answers)
 
     def odd_ones_out(self, queries: Sequence[str]) -> list[Answer]:
         """Rows of query, the word that fits least, and its cosine to the mean of all."""
-        rows, seen = [], []
-        for query, words in self._prepare(queries, self._three_or_more):
-            rows.append((query.replace("\t", " "), *self.model.odd_one_out(words)))
-            seen += words
-        self._note_unusual(seen)
-        return [Answer(rows)] if rows else []
+        return self._noted(
+            (Answer([(query.replace("\t", " "), *self.model.odd_one_out(words))]), words)
+            for query, words in self._prepare(queries, self._three_or_more)
+        )
 
     def vectors(self, queries: Sequence[str]) -> list[Answer]:
-        """Rows of query and the mean vector of its words, less those that are unknown."""
-        rows = []
-        seen: list[str] = []
-        for query in queries:
-            known = list(self._prepare(self.words_of(query), self.model.__getitem__))
-            if known:
+        """Rows of query and the mean vector of its tokens, less those that are unknown."""
+        answers = []
+        for query, tokens in self._prepare(queries, self._tokens_of):
+            if known := list(self._prepare(tokens, self.model.__getitem__)):
                 words, vectors = zip(*known, strict=True)
                 mean = np.mean(vectors, axis=0, dtype=np.float64).astype(np.float32)
-                rows.append((query.replace("\t", " "), mean))
-                seen += words
-        self._note_unusual(seen)
-        return [Answer(rows)] if rows else []
+                answers.append((Answer([(query.replace("\t", " "), mean)]), words))
+        return self._noted(answers)
 
     def predictions(self, predictor: "Predictor", queries: Sequence[str]) -> list[Answer]:
         """Rows of query, context word and probability."""
-        parsed = list(self._prepare(queries, lambda query: predictor.hidden(self.words_of(query))))
-        self._note_unusual([word for query, _ in parsed for word in self.words_of(query)])
+        parsed = list(
+            self._prepare(queries, lambda query: predictor.hidden(self._tokens_of(query)))
+        )
         found = predictor.likeliest(np.array([hidden for _, hidden in parsed]), self.k, self.limit)
-        return [_ranked(query, words) for (query, _), words in zip(parsed, found, strict=True)]
+        return self._noted(
+            (_ranked(query, words), self._tokens_of(query))
+            for (query, _), words in zip(parsed, found, strict=True)
+        )
 
     def senses_in(self, chooser: SenseChooser, sentence: str, words: Sequence[str]) -> list[Answer]:
         """Rows of the sense that `sentence` uses, a neighbour of that sense, and its score."""
@@ -110,13 +111,19 @@ class Asker:
     def _meanings(self, words: Sequence[str], find: Callable[[str], list[Meaning]]) -> list[Answer]:
         answers = []
         for word, meanings in self._prepare(words, find):
-            self._note_unusual([word])
             found = neighbours_of(
                 self.model, word, meanings, self.k, metric=self.metric, limit=self.limit
             )
             for (name, _, share), near in zip(meanings, found, strict=True):
-                answers.append(_ranked(name, near)._replace(title=f"{name}: {share:.0%}"))
-        return answers
+                answers.append((_ranked(name, near)._replace(title=f"{name}: {share:.0%}"), [word]))
+        return self._noted(answers)
+
+    def _tokens_of(self, query: str) -> list[str]:
+        """A sentence gives the tokens that it would in the corpus, unless it is tagged already."""
+        words = self.words_of(query)
+        if len(words) == 1 or self.model.pipeline.only_splits or are_tagged(words):
+            return words
+        return self.model.tokenize(query) or words
 
     def _prepare(
         self, queries: Sequence[str], prepare: Callable[[str], Prepared]
@@ -134,8 +141,10 @@ class Asker:
     def _require(self, words: Sequence[str]) -> None:
         """Raise for all the unknown words at once, so that one try shows every slip."""
         unseen = [word for word in dict.fromkeys(words) if word not in self.model]
-        unknown = [self.model.unknown(w) for w in unseen if not self.model.compose([w]).any()]
-        if unknown:
+        known = self.model.reader.vectors(unseen)[1] if unseen else []
+        if unknown := [
+            self.model.unknown(w) for w, ok in zip(unseen, known, strict=True) if not ok
+        ]:
             raise ExceptionGroup("unknown words", unknown)
 
     def _terms(self, query: str) -> list[Term]:
@@ -148,7 +157,7 @@ class Asker:
         sides = list(filter(None, (side.strip(" ") for side in sides)))
         if len(sides) != 2:
             raise W2VError(f"'{query}' is not a pair; give two words parted by a tab or a space")
-        parsed = [(side, self.model.parse(side)) for side in sides]
+        parsed = [(side, self.model.parse_text(side)) for side in sides]
         self._require([term.word for _, terms in parsed for term in terms])
         return parsed
 
@@ -158,20 +167,18 @@ class Asker:
         self._require(words)
         return words
 
-    def _note_unusual(self, words: Sequence[str]) -> None:
-        """Say where an answer rests on less than it seems to."""
-        rows = {word: self.model.find(word) for word in dict.fromkeys(words)}
-        if unseen := [word for word, row in rows.items() if row is None]:
-            _log.info(f"not in the vocabulary, so made from subwords: {_some(unseen)}")
-        vectors = self.model.vectors
-        if zero := [w for w, row in rows.items() if row is not None and not vectors[row].any()]:
-            _log.warning(f"the vector is all zeros, so it is near to nothing: {_some(zero)}")
+    def _noted(self, answers: Iterable[tuple[Answer, Sequence[str]]]) -> list[Answer]:
+        """Each answer comes with the words of its query."""
+        model, noted = self.model, []
+        rows: dict[str, int | None] = {}
+        for answer, words in answers:
+            noted.append(answer._replace(notes=notes_on(model, words)))
+            rows |= {word: model.find(word) for word in words}
+        log_notes(note for answer in noted for note in answer.notes)
+        if zero := [w for w, row in rows.items() if row is not None and not model.is_trained(row)]:
+            _log.warning(f"the vector is all zeros, so it is near to nothing: {some(zero)}")
+        return noted
 
 
 def _ranked(query: str, words: list[Neighbour]) -> Answer:
     return Answer([(query, *neighbour) for neighbour in words], query)
-
-
-def _some(words: list[str]) -> str:
-    more = len(words) - _UNSEEN_WORDS_NAMED
-    return ", ".join(words[:_UNSEEN_WORDS_NAMED]) + (f" and {more:,} more" if more > 0 else "")

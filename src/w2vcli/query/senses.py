@@ -41,7 +41,7 @@ def neighbours_of(
     Rare words crowd around any narrow meaning and name it badly, so by default they are left out.
     """
     limit = limit or max(_COMMON_WORDS, len(model) // 4)
-    row = model.find(word)
+    row = model.read(word).row
     itself = word if row is None else model.vocab.word(row)
     vectors = [meaning.vector for meaning in meanings]
     found = model.neighbours_batch(vectors, k + 1, metric=metric, limit=limit)
@@ -50,7 +50,7 @@ def neighbours_of(
 
 def trained_senses(model: Model, word: str) -> list[Meaning]:
     """Empty for a word that stayed whole, and for any word of an ordinary model."""
-    row = model.find(word)
+    row = model.read(word).row
     senses = [] if row is None else model.senses_of(row)
     return [_meaning(model, sense) for sense in senses]
 
@@ -71,9 +71,7 @@ class SenseChooser:
     def choose(self, word: str, sentence: str) -> Meaning:
         """The likeliest sense of `word` where it first occurs in `sentence`."""
         model = self._model
-        if (row := model.find(word)) is None:
-            raise model.unknown(word)
-        rows = self._rows(sentence)
+        row, rows = model.row_of(word), self._rows(sentence)
         if row not in rows:
             raise W2VError(
                 f"'{word}' is not in the sentence; part its words with spaces, as in the corpus"
@@ -115,7 +113,7 @@ class SenseChooser:
 
         rows = (
             find(word)
-            for token in text.split()
+            for token in self._model.tokenize(text)
             for word in ([token] if find(token) is not None else re.findall(r"\w+", token))
         )
         return [row for row in rows if row is not None]

@@ -13,10 +13,30 @@ _INITIALS = "ㄱㄲㄴㄷㄸㄹㅁㅂㅃㅅㅆㅇㅈㅉㅊㅋㅌㅍㅎ"
 _VOWELS = "ㅏㅐㅑㅒㅓㅔㅕㅖㅗㅘㅙㅚㅛㅜㅝㅞㅟㅠㅡㅢㅣ"
 _FINALS = NO_FINAL + "ㄱㄲㄳㄴㄵㄶㄷㄹㄺㄻㄼㄽㄾㄿㅀㅁㅂㅄㅅㅆㅇㅈㅊㅋㅌㅍㅎ"
 
+# The letters that take two keys on the standard keyboard. ㄲ takes one, with Shift.
+_TWO_KEYS = (
+    "ㅘㅗㅏ ㅙㅗㅐ ㅚㅗㅣ ㅝㅜㅓ ㅞㅜㅔ ㅟㅜㅣ ㅢㅡㅣ ㄳㄱㅅ ㄵㄴㅈ "
+    "ㄶㄴㅎ ㄺㄹㄱ ㄻㄹㅁ ㄼㄹㅂ ㄽㄹㅅ ㄾㄹㅌ ㄿㄹㅍ ㅀㄹㅎ ㅄㅂㅅ"
+)
+
+
+def keystrokes(text: str) -> str:
+    """`text` with each syllable replaced by the keys that type it."""
+    keys = spell_out(text).replace(NO_FINAL, "")
+    for entry in _TWO_KEYS.split():
+        keys = keys.replace(entry[0], entry[1:])
+    return keys
+
 
 def spell_out(word: str) -> str:
     """`word` with each syllable replaced by its three letters."""
     return word.translate(_letters())
+
+
+def ends_in_consonant(word: str) -> bool:
+    """Whether the last character is a syllable that takes the particle 이, and not 가."""
+    letters = spell_out(word[-1:])
+    return len(letters) == 3 and letters[2] != NO_FINAL
 
 
 @cache

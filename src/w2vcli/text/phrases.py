@@ -10,8 +10,8 @@ from w2vcli.native.word_table import WordTable
 from w2vcli.parallel import map_in_order
 from w2vcli.vocab import PackedWords
 
-GLUE = "\N{NO-BREAK SPACE}"
-"""Spells a pair as one token. No token holds it, and only ASCII spaces part tokens in a scan."""
+GLUE = "\x01\x02"
+"""Spells a pair as one token."""
 
 
 def pack_pairs(tokens: bytes) -> PackedWords:

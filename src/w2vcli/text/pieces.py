@@ -3,30 +3,16 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from w2vcli.files.lines import as_stream, cut_lines
+
 PIECE_BYTES = 1 << 18
 
 _EMPTY_LINES = re.compile(rb"\n\n+")
 
 
 def cut_pieces(blocks: Iterable[bytes], size: int = PIECE_BYTES) -> Iterator[bytes]:
-    """Pieces of at most `size` bytes. Where they end depends on the text alone, not on `blocks`."""
-    text = bytearray()
-    for block in blocks:
-        text += block
-        while len(text) > size:
-            end = _last_cut(text, size)
-            yield bytes(text[:end])
-            del text[:end]
-    if text:
-        yield bytes(text)
-
-
-def _last_cut(text: bytearray, size: int) -> int:
-    """After a line, or else a sentence, a word or, at worst, a character."""
-    for ending in (b"\n", b"\r", b". ", b" ", b"\t"):
-        if (start := text.rfind(ending, 0, size)) >= 0:
-            return start + len(ending)
-    return next((end for end in range(size, size - 4, -1) if text[end] & 0xC0 != 0x80), size)
+    """Where they end depends on the text alone, not on `blocks`, and so do the tokens."""
+    return map(bytes, cut_lines(as_stream(blocks), size))
 
 
 def join_pieces(pieces: Iterable[bytes]) -> Iterator[bytes]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 from typing import Any, Literal, Self, TypeAlias, get_args
 
 from w2vcli.errors import UsageError
@@ -21,10 +22,10 @@ class Pipeline:
     """Words that the analyser keeps whole, and their tags."""
     keep_pos: tuple[str, ...] = ()
     """Prefixes of the tags to keep. Empty keeps all."""
-    drop_words: tuple[str, ...] = field(default=(), repr=False)
+    drop_words: tuple[str, ...] = field(default=(), repr=False, hash=False)
     pos: bool = False
     """Whether tokens carry their tags, as in 학교/NNG."""
-    phrases: tuple[str, ...] = field(default=(), repr=False)
+    phrases: tuple[str, ...] = field(default=(), repr=False, hash=False)
     """Pairs to join, as in `new york`."""
     then: "Pipeline | None" = None
     """What read these tokens in turn, such as a second search for phrases."""
@@ -32,13 +33,7 @@ class Pipeline:
     def __post_init__(self) -> None:
         if self.tokenizer not in get_args(TokenizerName):
             names = ", ".join(get_args(TokenizerName))
-            raise UsageError(f"--tokenizer is {self.tokenizer!r}; choose one of {names}")
-        for option in ("pos", "keep_pos", "user_words"):
-            if getattr(self, option) and self.tokenizer not in ANALYSERS:
-                raise UsageError(
-                    f"--{option.replace('_', '-')} needs an analyser; "
-                    "add --tokenizer mecab or --tokenizer kiwi"
-                )
+            raise UsageError(f"--tokenizer is {self.tokenizer!r}; choose from {names}")
 
     @property
     def stages(self) -> Iterator["Pipeline"]:
@@ -50,7 +45,7 @@ class Pipeline:
     def folds_case(self) -> bool:
         return any(stage.lowercase for stage in self.stages)
 
-    @property
+    @cached_property
     def only_splits(self) -> bool:
         """Whether the tokens are just the words between spaces, perhaps in lower case."""
         return replace(self, lowercase=False) == Pipeline()
@@ -60,7 +55,11 @@ class Pipeline:
             return self
         if self == Pipeline():
             return other
-        return replace(self, then=self.then.followed_by(other) if self.then else other)
+        if self.then:
+            return replace(self, then=self.then.followed_by(other))
+        if not self.phrases and other == Pipeline(phrases=other.phrases):
+            return replace(self, phrases=other.phrases)
+        return replace(self, then=other)
 
     def describe(self) -> str:
         """One line for people, in the words of the options."""

@@ -1,16 +1,17 @@
 """Running a pipeline: on one text, on batches of records, or on a stream of any length."""
 
 import re
-import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property, lru_cache
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, lru_cache, partial
 from itertools import filterfalse, islice
 
 from w2vcli.native.cleaning import blank_wide_spaces
 from w2vcli.parallel import map_in_order
+from w2vcli.text.analysers import analyse_text, load_analyser
+from w2vcli.text.normal_form import normalise
 from w2vcli.text.phrases import PhraseJoiner
 from w2vcli.text.pieces import cut_pieces, join_pieces
-from w2vcli.text.pipeline import Pipeline
+from w2vcli.text.pipeline import ANALYSERS, Pipeline
 from w2vcli.text.words import split_at_spaces, split_words
 
 _COLOUR_CODE = re.compile(rb"\x1b\[[0-9;]*[mK]")  # Left by a terminal; "32m" is no word.
@@ -21,13 +22,26 @@ class Tokenizer:
 
     def __init__(self, pipeline: Pipeline, threads: int = 1) -> None:
         self._pipeline = pipeline
-        self._threads = threads
+        # Kiwi has threads of its own, which share its large model.
+        self._threads = 1 if pipeline.tokenizer == "kiwi" else threads
+        self._analyser = (
+            load_analyser(pipeline, threads) if pipeline.tokenizer in ANALYSERS else None
+        )
         self._dropped = frozenset(word.encode() for word in pipeline.drop_words)
-        self._next = pipeline.then and Tokenizer(pipeline.then, threads)
-        self._split = _splitter(pipeline, threads)
+        self._kept_tags = tuple(prefix.encode() for prefix in pipeline.keep_pos) or b""
+        self._next = Tokenizer(pipeline.then, threads) if pipeline.then else None
 
     def tokenize(self, text: str) -> list[str]:
         return self.tokenize_batch([text]).decode().split()
+
+    def tag(self, text: str) -> list[tuple[str, str]]:
+        """The tokens before phrases are joined, each with its part of speech if that is known."""
+        line = " ".join(text.split()).encode(errors="replace")
+        tokens = self._tokens(line, pos=bool(self._analyser)).decode().split()
+        if not self._analyser:
+            return [(token, "") for token in tokens]
+        parts = (token.rpartition("/") for token in tokens)
+        return [(f"{form}/{tag}" if self._pipeline.pos else form, tag) for form, _, tag in parts]
 
     def tokenize_records(self, batches: Iterable[Sequence[str | bytes]]) -> Iterator[bytes]:
         """For each batch, one line for each record: an empty one if the record has no tokens.
@@ -67,35 +81,36 @@ class Tokenizer:
         groups = (islice(lines, text.count(b"\n") + 1) for text in texts)
         return b"".join([b" ".join(filter(None, group)) + b"\n" for group in groups])
 
-    def _tokens(self, text: bytes) -> bytes:
-        tokens = self._split(_tidied(text, self._pipeline.lowercase))
-        if not self._dropped:
+    def _tokens(self, text: bytes, pos: bool = False) -> bytes:
+        """Every step of this stage but the phrases."""
+        pipeline = self._pipeline
+        pos |= pipeline.pos
+        text = _tidied(text, pipeline.lowercase)
+        selects = bool(pipeline.keep_pos or pipeline.drop_words)
+        if self._analyser:
+            tokens = analyse_text(self._analyser, text, tagged=pos or selects)
+        else:
+            tokens = split_words(text) if pipeline.tokenizer == "words" else split_at_spaces(text)
+        if not selects:
             return tokens
-        is_dropped = self._dropped.__contains__
-        lines = (filterfalse(is_dropped, line.split()) for line in tokens.split(b"\n"))
-        return b"\n".join(map(b" ".join, lines))
+        select = partial(self._kept_morphemes, pos=pos) if self._analyser else self._kept_words
+        return b"\n".join([b" ".join(select(line.split())) for line in tokens.split(b"\n")])
+
+    def _kept_words(self, words: list[bytes]) -> Iterable[bytes]:
+        return filterfalse(self._dropped.__contains__, words)
+
+    def _kept_morphemes(self, tagged: list[bytes], pos: bool) -> Iterable[bytes]:
+        for token in tagged:
+            form, _, tag = token.rpartition(b"/")
+            dropped = form in self._dropped or token in self._dropped
+            if tag.startswith(self._kept_tags) and not dropped:
+                yield token if pos else form
 
 
 @lru_cache(maxsize=4)
 def shared_tokenizer(pipeline: Pipeline) -> Tokenizer:
     """For single texts, since an analyser is slow to load."""
     return Tokenizer(pipeline)
-
-
-def _splitter(pipeline: Pipeline, threads: int) -> Callable[[bytes], bytes]:
-    if pipeline.tokenizer in ("none", "words"):
-        return split_words if pipeline.tokenizer == "words" else split_at_spaces
-    from w2vcli.text import analysers
-
-    load = analysers.load_mecab if pipeline.tokenizer == "mecab" else analysers.load_kiwi
-    analyse = load(pipeline.pos, threads)
-    return lambda text: analysers.analyse_text(text.decode(), analyse).encode()
-
-
-def normalise(text: str, lowercase: bool) -> str:
-    """The form in which words are counted."""
-    text = unicodedata.normalize("NFC", text)
-    return unicodedata.normalize("NFC", text.lower()) if lowercase else text
 
 
 def _tidied(text: bytes, lowercase: bool) -> bytes:

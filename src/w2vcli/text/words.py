@@ -1,10 +1,9 @@
-"""The `words` tokenizer: runs of letters, marks and digits in any script."""
+"""Splitting text by the kinds of its characters, as the tokenizers `words` and `none` do."""
 
 import sys
 from functools import cache
 
 import numpy as np
-import regex
 from numpy.typing import NDArray
 
 from w2vcli.native import word_splitter
@@ -32,12 +31,18 @@ _KINDS = {
 
 
 def split_words(text: bytes) -> bytes:
+    """The `words` tokenizer: runs of letters, marks and digits in any script."""
     return _split(text, character_kinds(), LONGEST_WORD)
 
 
 def split_at_spaces(text: bytes) -> bytes:
     """The `none` tokenizer. White space must be ASCII."""
     return _split(text, _letters_and_spaces(), len(text) + 1)
+
+
+def split_visible(text: bytes) -> bytes:
+    """Like `split_at_spaces`, but control codes part words, and formatting marks vanish."""
+    return _split(text, _visible_letters(), len(text) + 1)
 
 
 def _split(text: bytes, kinds: NDArray[np.uint8], longest: int) -> bytes:
@@ -54,7 +59,17 @@ def _letters_and_spaces() -> NDArray[np.uint8]:
 
 
 @cache
+def _visible_letters() -> NDArray[np.uint8]:
+    kinds = _letters_and_spaces().copy()
+    kinds[np.r_[0x00:0x0A, 0x0B:0x20, 0x7F:0xA0, 0x200B, 0x3164, 0xFFA0]] = Kind.OTHER
+    kinds[np.r_[0xAD, 0x200C:0x2010, 0x202A:0x202F, 0x2060:0x206A, 0xFE00:0xFE10]] = Kind.INVISIBLE
+    return kinds
+
+
+@cache
 def character_kinds() -> NDArray[np.uint8]:
+    import regex
+
     codes = np.arange(sys.maxunicode + 1, dtype="<u4")
     characters = codes.tobytes().decode("utf-32-le", "surrogatepass")
     kinds = np.full(len(characters), Kind.OTHER, np.uint8)

@@ -8,6 +8,7 @@ from w2vcli.files import StrPath
 from w2vcli.options import option
 from w2vcli.progress import Progress, silent
 from w2vcli.settings import WORDS, Settings
+from w2vcli.text.settings import TextSettings
 
 LONG_JOBS = "Long jobs"
 
@@ -36,7 +37,7 @@ class Job:
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class TrainOptions(ReadOptions, Job, Settings):
+class TrainOptions(TextSettings, ReadOptions, Job, Settings):
     """Never made: its fields are the command's flags and the keywords of `w2vcli.train`."""
 
     progress: Progress = silent

@@ -1,15 +1,18 @@
 """A job's first step: choosing the words, and encoding the text as their rows."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from w2vcli.corpus.encoded import EncodedCorpus
-from w2vcli.corpus.scan import Scan, scan_corpus
+from w2vcli.corpus.scan import Scan
+from w2vcli.corpus.tokenizing import scan_text
 from w2vcli.corpus.vocab_file import read_vocab
 from w2vcli.errors import W2VError
 from w2vcli.progress import Progress
 from w2vcli.text.pipeline import Pipeline
+from w2vcli.text.settings import TextSettings
 from w2vcli.train import warm_start
 from w2vcli.train.request import Request
 from w2vcli.train.team import Team
@@ -26,8 +29,14 @@ class Text(NamedTuple):
 
 def read_text(request: Request, team: Team, progress: Progress) -> Text:
     job, reading = request.job, request.reading
-    listed = read_vocab(job.vocab, reading) if job.vocab else None
-    with scan_corpus(request.sources, reading, progress, (team.rank, team.size)) as scan:
+    # Lower case would spoil the tags of a vocabulary that was made with --pos.
+    as_listed = replace(reading, lowercase=reading.lowercase and not request.text.pos)
+    listed = read_vocab(job.vocab, as_listed) if job.vocab else None
+    share, inherited = (team.rank, team.size), request.parent.pipeline if request.parent else None
+    scanning = scan_text(
+        request.sources, request.text, reading, progress, share, inherited=inherited
+    )
+    with scanning as (scan, pipeline):
         corpus = team.encode(scan, listed or _choose_words(scan, request, team))
         tokens = sum(team.gather(scan.tokens))
     if request.parent and corpus.vocab.counts is not None:
@@ -39,9 +48,10 @@ def read_text(request: Request, team: Team, progress: Progress) -> Text:
         )
     held_out = None
     if job.validate and team.rank == 0:
-        with scan_corpus([job.validate], reading, progress) as scan:
+        alike = TextSettings(tokenizer="none" if request.text.tokenizer == "none" else None)
+        with scan_text([job.validate], alike, reading, progress, inherited=pipeline) as (scan, _):
             held_out = scan.encode(corpus.vocab)
-    return Text(corpus, tokens, Pipeline(lowercase=reading.lowercase), held_out)
+    return Text(corpus, tokens, pipeline, held_out)
 
 
 def _choose_words(scan: Scan, request: Request, team: Team) -> Vocab:

@@ -13,6 +13,7 @@ from w2vcli.model import Model, Objective
 from w2vcli.model.finishing import check_matrix
 from w2vcli.options import Given, build, flag, given_for
 from w2vcli.settings import Settings, resolve
+from w2vcli.text.settings import TextSettings
 from w2vcli.train import warm_start
 from w2vcli.train.checkpoint import RunState
 from w2vcli.train.options import Job
@@ -27,6 +28,7 @@ class Request:
     """With defaults for a corpus that is not yet known. The plan has the real ones."""
     job: Job
     reading: ReadOptions
+    text: TextSettings
     parent: Model | None = None
     """What `--init` names."""
     resumed: RunState | None = None
@@ -37,7 +39,7 @@ class Request:
 
     def inputs(self) -> list[StrPath]:
         others = [self.job.vocab, self.job.init, self.job.validate, self.draft.stop_words]
-        return [*self.paths(), *filter(None, others)]
+        return [*self.paths(), *filter(None, others), *self.text.word_lists]
 
     def outputs(self) -> list[StrPath]:
         return list(filter(None, [self.job.checkpoint, self.job.log]))
@@ -54,7 +56,8 @@ def make_request(sources: Sequence[Source], options: Given) -> Request:
     if parent:
         options = warm_start.inherit(parent, options)
     given = given_for(Settings, options)
-    request = Request(sources, given, resolve(given), job, build(ReadOptions, options), parent)
+    reading, text = build(ReadOptions, options), build(TextSettings, options)
+    request = Request(sources, given, resolve(given), job, reading, text, parent)
     _refuse_contradictions(request, options)
     return request
 

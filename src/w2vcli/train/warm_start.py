@@ -42,6 +42,7 @@ def inherit(parent: Model, given: dict[str, Any]) -> dict[str, Any]:
     assert parent.weights
     stored = parent.settings | asdict(parent.weights.objective)
     stored["dim"] = parent.weights.input.shape[1]
+    stored["lowercase"] = parent.pipeline.folds_case
     if ngrams := parent.weights.ngrams:
         scheme = asdict(ngrams.scheme)
         stored |= {"subwords": scheme.pop("kind"), **scheme}

@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import groupby
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from w2vcli.errors import W2VError
+
+IsWord: TypeAlias = Callable[[str], bool]
 
 _SIGNS = {"+": 1, "-": -1, "\N{MINUS SIGN}": -1}
 
@@ -15,7 +18,7 @@ class Term(NamedTuple):
     sign: int
 
 
-def split_words(text: str, is_word: Callable[[str], bool]) -> list[str]:
+def split_words(text: str, is_word: IsWord) -> list[str]:
     """Split at white space, except inside a key that holds a no-break or ideographic space."""
     tokens = re.findall("[^ \t\r\n]+", text)
     return [
@@ -25,24 +28,46 @@ def split_words(text: str, is_word: Callable[[str], bool]) -> list[str]:
     ]
 
 
-def parse_expression(text: str, is_word: Callable[[str], bool]) -> list[Term]:
+def parse_expression(text: str, is_word: IsWord, is_one_term: IsWord) -> list[Term]:
     """A sign is an operator only where it stands apart and a word can follow.
 
-    Words with no operator between them are one key if there is such a key, or else are added up.
+    Words with no operator between them are one term if `is_one_term`, or else are added up.
     """
     if is_word(text):
         return [Term(text, 1)]
-    terms = []
-    for (_, sign), run in groupby(_signed(split_words(text, is_word), is_word), lambda t: t[:2]):
-        words = [word for _, _, word in run]
-        phrase = " ".join(words)
-        terms += [Term(word, sign) for word in ([phrase] if is_word(phrase) else words)]
+    terms = [term for run in _runs(text, is_word) for term in _terms(*run, is_one_term)]
     if not terms:
         raise W2VError("the query is empty; give a word, or an expression such as 'a - b + c'")
     return terms
 
 
-def _signed(tokens: list[str], is_word: Callable[[str], bool]) -> Iterator[tuple[int, int, str]]:
+def parse_text(text: str, is_word: IsWord, is_one_term: IsWord, is_key: IsWord) -> list[Term]:
+    """For where sentences are as likely as expressions, and a dash may be just a dash.
+
+    An expression has one word between its operators, or words that `is_key` takes for one.
+    """
+    with suppress(W2VError):  # It ends with a sign.
+        runs = _runs(text, is_word)
+        if is_word(text) or all(len(words) == 1 or is_key(" ".join(words)) for words, _ in runs):
+            return parse_expression(text, is_word, is_one_term)
+    words = [word for word in split_words(text, is_word) if word not in _SIGNS]
+    return _terms(words, 1, is_one_term) if words else parse_expression(text, is_word, is_one_term)
+
+
+def _runs(text: str, is_word: IsWord) -> list[tuple[list[str], int]]:
+    """The words after each operator, and its sign."""
+    runs = groupby(_signed(split_words(text, is_word), is_word), lambda signed: signed[:2])
+    return [([word for _, _, word in run], sign) for (_, sign), run in runs]
+
+
+def _terms(words: list[str], sign: int, is_one_term: IsWord) -> list[Term]:
+    together = " ".join(words)
+    return [
+        Term(word, sign) for word in ([together] if words[1:] and is_one_term(together) else words)
+    ]
+
+
+def _signed(tokens: list[str], is_word: IsWord) -> Iterator[tuple[int, int, str]]:
     """Each word, after the position of the operator that governs it and that operator's sign."""
     operator, sign = -1, 1
     # In `- + a` the first sign is a word; in `- a` it is an operator.

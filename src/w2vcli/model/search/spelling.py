@@ -5,40 +5,57 @@ import unicodedata
 from functools import cached_property
 
 from w2vcli.errors import W2VError
+from w2vcli.text.jamo import keystrokes
 from w2vcli.vocab import Vocab
 
 _SUGGESTIONS = 3
 _LEAST_LIKENESS = 0.6
+_FREQUENT_WORDS = 20_000
+_FEWEST_KEYS = 4
+_TAG = re.compile(r"(?<=.)/[A-Z][-+_A-Z]+$", re.MULTILINE)
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 class Speller:
-    """Compares words letter by letter, so that 학꾜 is one slip from 학교 and not half of it."""
+    """Compares words key by key, so that 학꾜 is one slip from 학교 and not half of it."""
 
     def __init__(self, vocab: Vocab) -> None:
         self._vocab = vocab
 
-    @cached_property
-    def _letters(self) -> list[str]:
-        return [w.lower() if w.isascii() else _letters(w) for w in self._vocab.words]
-
     def close_to(self, word: str) -> list[str]:
         """The nearest spellings. Of equally near ones, the more frequent comes first."""
+        (keys,) = _keys([word])
+        slips = min(max(int(len(keys) * (1 - _LEAST_LIKENESS)), 1), 3, len(keys) - 1)
+        return self._nearest(keys, self._all_keys, slips)
+
+    def one_slip_from(self, word: str) -> list[str]:
+        """The frequent words that are one keystroke away. Any short word is, so it gets none."""
+        (keys,) = _keys([word])
+        return self._nearest(keys, self._frequent_keys, 1) if len(keys) >= _FEWEST_KEYS else []
+
+    def _nearest(self, keys: str, choices: list[str], slips: int) -> list[str]:
         from rapidfuzz import process
         from rapidfuzz.distance import OSA
 
-        letters = _letters(word)
-        slips = min(max(int(len(letters) * (1 - _LEAST_LIKENESS)), 1), 3)
         matches = process.extract(
-            letters, self._letters, scorer=OSA.distance, score_cutoff=slips, limit=_SUGGESTIONS
+            keys, choices, scorer=OSA.distance, score_cutoff=max(slips, 0), limit=_SUGGESTIONS
         )
-        least = min([len(letters) - 1, *(distance for _, distance, _ in matches)])
-        return [self._vocab.word(row) for _, distance, row in matches if distance == least]
+        return [self._vocab.word(row) for _, distance, row in matches if distance == matches[0][1]]
+
+    @cached_property
+    def _all_keys(self) -> list[str]:
+        return _keys(self._vocab.words)
+
+    @cached_property
+    def _frequent_keys(self) -> list[str]:
+        return _keys(self._vocab.select(slice(_FREQUENT_WORDS)).words)
 
 
-def _letters(word: str) -> str:
-    # The compatibility form also turns a lone ㄱ into the letter that syllables are made of.
-    return unicodedata.normalize("NFKD", word).lower()
+def _keys(words: list[str]) -> list[str]:
+    """Without case, or tags such as /NNG. One long string is much faster to convert than many."""
+    text = _TAG.sub("", "\n".join(word.replace("\n", " ") for word in words))
+    letters = keystrokes(unicodedata.normalize("NFC", text))
+    return unicodedata.normalize("NFD", letters).lower().split("\n")
 
 
 class UnknownWordError(W2VError, KeyError):
