@@ -1,15 +1,21 @@
 """Shards appear whole or not at all, and a stopped job leaves nothing behind."""
 
 import resource
+import shutil
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 import zstandard
 from conftest import W2V
 
+from w2vcli.corpus.shards import stored_pipeline, write_shards
+from w2vcli.corpus.sources import list_files
+from w2vcli.errors import W2VError
 from w2vcli.files import open_input
+from w2vcli.text.pipeline import Pipeline
 
 TEXT = "".join(f"line {n} of the text\n" for n in range(2000)).encode()
 
@@ -140,3 +146,54 @@ def test_two_jobs_cannot_share_a_folder(running, w2v):
     assert "another process" in w2v("tokenize", "-", "-o", "out", stdin=TEXT, status=1).err
     job.communicate()
     assert job.returncode == 0
+
+
+def write(folder, word, count):
+    write_shards([word * 1024 + b"\n"] * count, folder, 1024, [], Pipeline, 1)
+
+
+def text_of(folder):
+    return b"".join(map(read, list_files([folder])))
+
+
+@pytest.mark.parametrize("count", [2, 3, 4])
+def test_a_kill_at_any_step_of_the_swap_leaves_one_whole_set(tmp_path, monkeypatch, count):
+    folder, states = tmp_path / "out", []
+    write(folder, b"a", 3)
+
+    def copying_first(step):
+        def run(*arguments):
+            states.append(shutil.copytree(folder, tmp_path / f"{len(states)}"))
+            return step(*arguments)
+
+        return run
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "rename", copying_first(Path.rename))
+        patch.setattr(Path, "unlink", copying_first(Path.unlink))
+        write(folder, b"b", count)
+    old, new = (b"a" * 1024 + b"\n") * 3, (b"b" * 1024 + b"\n") * count
+    assert {text_of(state) for state in states} == {old, new}
+    for state in states:
+        assert stored_pipeline(list_files([state])[-1]) == Pipeline()
+        write(state, b"c", 1)
+        assert list(contents(state)) == ["w2v-00001-of-00001.txt.zst"]
+
+
+def test_a_folder_gives_its_shards_alone_and_all_of_them(tmp_path):
+    write(tmp_path, b"a", 3)
+    (tmp_path / "README").write_text("notes")
+    shards = sorted(tmp_path.glob("w2v-*"))
+    assert list_files([tmp_path]) == shards
+    shutil.copy(shards[0], stray := tmp_path / "w2v-00009-of-00009.txt.zst")
+    with pytest.raises(W2VError, match="two sets"):
+        list_files([tmp_path])
+    stray.unlink()
+    shards[2].unlink()
+    with pytest.raises(W2VError, match=r"w2v-00003-of-00003\.txt\.zst is missing"):
+        list_files([tmp_path])
+
+
+def test_shards_of_the_first_version_store_no_pipeline(tmp_path):
+    (shard := tmp_path / "w2v-00001-of-00001.txt.zst").write_bytes(zstandard.compress(TEXT))
+    assert (text_of(tmp_path), stored_pipeline(shard)) == (TEXT, None)
