@@ -77,12 +77,13 @@ def _look_up(model: Model, listed: WordList) -> tuple[list[str], list[int | None
 
 
 def _vectors(model: Model, words: list[str], rows: list[int | None]) -> Floats:
-    """Zeros where there is neither a row nor a vector from subwords."""
+    """Zeros where there is no row, and none can be made from subwords or tokens."""
     vectors = model.vectors[[row or 0 for row in rows]]
     unseen = [at for at, row in enumerate(rows) if row is None]
     vectors[unseen] = 0
     unseen = [at for at in unseen if not _NOT_A_WORD.fullmatch(words[at])]
-    vectors[unseen] = model.compose([words[at] for at in unseen])
+    made, complete = model.reader.vectors([words[at] for at in unseen])
+    vectors[unseen] = made * np.array(complete, bool)[:, None]
     return vectors
 
 
@@ -97,4 +98,6 @@ def _report(
         count = f"{len(missing)} of {len(words)} words"
         _log.warning(f"{name}: {count} have no vector: {examples}; they {fate}")
     if composed := sum(row is None and made for row, made in zip(rows, found, strict=True)):
-        _log.info(f"{name}: {composed} of {len(words)} words get their vectors from subwords")
+        _log.info(
+            f"{name}: {composed} of {len(words)} words have no row, and are made from their parts"
+        )

@@ -13,6 +13,7 @@ from w2vcli.model.search.ranking import unit
 from w2vcli.parallel import row_blocks
 from w2vcli.plot.labels import Doubles
 from w2vcli.query.directions import Splitter
+from w2vcli.query.notes import log_notes, notes_on
 from w2vcli.query.senses import Meaning, neighbours_of, trained_senses
 
 MAX_LABELS = 2000
@@ -28,7 +29,7 @@ class Mark(NamedTuple):
     named: bool
     """Asked for by the user, rather than found as a neighbour."""
     composed: bool = False
-    """Made from subwords, since the model has no row for it."""
+    """Made from subwords or several tokens, since the model has no row for it."""
 
 
 @dataclass
@@ -103,7 +104,8 @@ def compose_scene(
         vector = sum(sign * unit(model[word]) for word, sign in terms)
         if not np.any(vector):
             raise W2VError(f"the vector of '{query}' is all zeros, so it has no place in a plot")
-        composed = any(word not in model for word, _ in terms)
+        composed = any(_is_composed(model, word) for word, _ in terms)
+        log_notes(notes_on(model, (word for word, _ in terms)))
         senses: list[Meaning] = []
         if len(terms) == 1:
             query = _spelling(model, terms[0].word) if terms[0].sign > 0 else query
@@ -129,11 +131,14 @@ def compose_scene(
 def _add_arrows(scene: Scene, model: Model, pairs: Sequence[tuple[str, str]]) -> None:
     unknown = []
     for pair in dict.fromkeys(pairs):
-        missing = [word for word in pair if word not in model and not model.compose([word]).any()]
+        vectors, known = model.reader.vectors(pair)
+        missing = [word for word, has_vector in zip(pair, known, strict=True) if not has_vector]
         unknown += missing
         if not missing:
             tail, head = (
-                scene.add(_spelling(model, word), model[word], end, composed=word not in model)
+                scene.add(
+                    _spelling(model, word), vectors[end], end, composed=_is_composed(model, word)
+                )
                 for end, word in enumerate(pair)
             )
             scene.arrows.append((tail, head))
@@ -146,5 +151,9 @@ def _add_arrows(scene: Scene, model: Model, pairs: Sequence[tuple[str, str]]) ->
 
 
 def _spelling(model: Model, word: str) -> str:
-    row = model.find(word)
+    row = model.read(word).row
     return word if row is None else model.vocab.word(row)
+
+
+def _is_composed(model: Model, word: str) -> bool:
+    return model.read(word).row is None

@@ -100,5 +100,5 @@ def _caption(scene: Scene) -> str:
     if len(scene.arrows) > 1:
         caption += f"; in full, the mean cosine between arrows is {scene.agreement():.2f}"
     if any(mark.composed for mark in scene.marks):
-        caption += "\n* Not in the vocabulary: made from subwords"
+        caption += "\n* Not in the vocabulary: made from subwords or tokens"
     return caption

@@ -127,9 +127,12 @@ def compare(old: Model, new: Model) -> Comparison:
 def _shared_words(old: Model, new: Model) -> tuple[Rows, Rows, Doubles, Doubles]:
     """Their rows in each model, rarity and product of lengths, with the commonest word first."""
     old_lengths, new_lengths = _lengths(old), _lengths(new)
-    found = map(new.vocab.find, old.words[: len(old_lengths)])
-    matches = np.array([-1 if row is None or row >= len(new_lengths) else row for row in found])
-    old_rows = np.flatnonzero(matches >= 0)
+    words = old.words[: len(old_lengths)]
+    matches = new.vocab.rows(words)
+    for form in ("NFC", "NFD"):
+        absent = np.flatnonzero(matches < 0)
+        matches[absent] = new.vocab.rows([normalize(form, words[row]) for row in absent.tolist()])
+    old_rows = np.flatnonzero((matches >= 0) & (matches < len(new_lengths)))
     # Two spellings of a word may find one row, which counts once.
     new_rows, firsts = np.unique(matches[old_rows], return_index=True)
     old_rows = old_rows[firsts]
