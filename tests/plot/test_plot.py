@@ -105,7 +105,7 @@ def test_words_stay_text(drawn, tmp_path):
     words = ["$x$", r"$\bad{$", "a--b<&>", "esc\x1b", "caf\udce9", "x" * 500]
     plot_words(compose_scene(model_of(words), words[:1]), Picture(tmp_path / "a.svg", title="$^$"))
     labels = drawn[0].axes[0].texts
-    expected = {*words[:3], r"esc\x1b", r"caf\udce9", "x" * 59 + "…"}
+    expected = {*words[:3], r"esc\x1b", r"caf\xe9", "x" * 59 + "…"}
     assert {label.get_text() for label in labels} == expected
     assert not any(label.get_parse_math() for label in labels)
     ElementTree.parse(tmp_path / "a.svg")
