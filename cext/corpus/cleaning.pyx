@@ -2,7 +2,7 @@
 
 from cpython.bytearray cimport PyByteArray_FromStringAndSize
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
-from libc.string cimport memchr, memcpy, memset
+from libc.string cimport memchr, memcpy, memmove, memset
 
 from utf8 cimport is_space, valid_prefix
 
@@ -98,22 +98,71 @@ def count_line_ends(const uint8_t[::1] text):
     return total + (last >= 0 and at[last] in b"\n\r")
 
 
-def mark_changeable(
-    const uint8_t[::1] text, const int64_t[::1] offsets, bint lowercase, uint8_t[::1] marks
-):
-    """Mark each packed word that NFC, or lowering its case, might change.
+def unfilled(Py_ssize_t size):
+    """A buffer to read into. `bytearray(size)` would write to every page under the GIL."""
+    return PyByteArray_FromStringAndSize(NULL, size)
 
-    NFC leaves alone what is below U+0300, and the Han and Hangul in U+4000 to U+9FFF and
-    U+AC00 to U+D7FF, which have no case either.
+
+def lower_ascii(uint8_t[::1] text):
+    cdef uint8_t* at = &text[0]
+    cdef Py_ssize_t i, size = text.shape[0]
+    with nogil:
+        for i in range(size):
+            at[i] += 32 * (<uint8_t>(at[i] - c"A") < 26)
+
+
+def compose_hangul(uint8_t[::1] text):
+    """Join jamo into syllables, as NFC does (Unicode, section 3.12). Returns the new length."""
+    cdef uint8_t* end = &text[text.shape[0]]
+    cdef uint8_t* at
+    cdef uint8_t* out
+    cdef uint32_t initial, vowel, final, code
+    with nogil:
+        at = out = <uint8_t*>memchr(&text[0], 0xE1, text.shape[0]) or end
+        while end - at >= 9:
+            if at[0] != 0xE1:
+                out[0], out, at = at[0], out + 1, at + 1
+                continue
+            initial, vowel, final = jamo(at), jamo(at + 3) - 0x61, jamo(at + 6) - 0xA7
+            if initial >= 19 or vowel >= 21:
+                out[0], out, at = at[0], out + 1, at + 1
+                continue
+            final *= final < 28
+            code = 0xAC00 + (initial * 21 + vowel) * 28 + final
+            out[0], out[1], out[2] = 0xE0 | code >> 12, 0x80 | code >> 6 & 0x3F, 0x80 | code & 0x3F
+            out, at = out + 3, at + 6 + 3 * (final > 0)
+        memmove(out, at, end - at)  # The last few are left to Python's NFC, like all else.
+    return text.shape[0] - (at - out)
+
+
+cdef inline uint32_t jamo(const uint8_t* at) noexcept nogil:
+    """The character's distance from U+1100 if it is a jamo, or else something large."""
+    cdef uint32_t row = at[1] - 0x84, column = at[2] - 0x80
+    return (row << 6 | column) | 0x1000 * ((at[0] != 0xE1) | (row > 3) | (column > 63))
+
+
+def mark_changeable(
+    const uint8_t[::1] text, const int64_t[::1] offsets, uint8_t[::1] kinds, uint8_t[::1] marks
+):
+    """Mark each packed word, which is valid UTF-8, with the highest kind of its characters.
+
+    `kinds` has one for each code point. A kind of 0 means unseen, and becomes 255.
     """
-    cdef uint8_t risky[256]
-    cdef Py_ssize_t row, i
+    cdef Py_ssize_t row, at
+    cdef uint32_t code
     cdef uint8_t mark
-    for i in range(256):
-        risky[i] = 0xCC <= i < 0xE4 or i > 0xED or lowercase and (65 <= i <= 90 or 0xC3 <= i < 0xCC)
+    cdef int more
     with nogil:
         for row in range(marks.shape[0]):
-            mark = 0
-            for i in range(offsets[row], offsets[row + 1] - 1):
-                mark |= risky[text[i]] | ((text[i] == 0xEA) & (text[i + 1] < 0xB0))
-            marks[row] = mark | risky[text[offsets[row + 1] - 1]]
+            mark, at = 0, offsets[row]
+            while at < offsets[row + 1]:
+                code, at = text[at], at + 1
+                if code >= 0x80:
+                    more = 1 + (code >= 0xE0) + (code >= 0xF0)
+                    code &= 0x3F >> more
+                    for _ in range(more):
+                        code, at = code << 6 | text[at] & 0x3F, at + 1
+                if not kinds[code]:
+                    kinds[code] = 255
+                mark = max(mark, kinds[code])
+            marks[row] = mark

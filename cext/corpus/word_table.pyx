@@ -31,6 +31,7 @@ cdef extern from * nogil:
     void prefer_huge_pages(void* start, size_t size)
     void malloc_trim(size_t pad)
     void prefetch "__builtin_prefetch"(const void* address)
+    void atomic_add "__sync_fetch_and_add"(int64_t* total, int64_t more)
     int trailing_zeros "__builtin_ctzll"(uint64_t bits)
 
 
@@ -277,6 +278,15 @@ def renumber(int32_t[::1] ids, const int32_t[::1] new_ids):
                 ids[size] = LINE_END
                 size += 1
     return size
+
+
+def add_counts(int64_t[::1] totals, const int32_t[::1] rows, const int64_t[::1] counts):
+    """Add each count to its row, unless that is negative. Threads may share `totals`."""
+    cdef Py_ssize_t i
+    with nogil:
+        for i in range(rows.shape[0]):
+            if rows[i] >= 0:
+                atomic_add(&totals[rows[i]], counts[i])
 
 
 def return_freed_memory():

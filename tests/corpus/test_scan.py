@@ -14,13 +14,14 @@ from hypothesis import strategies as st
 
 from w2vcli.corpus import blocks, tally
 from w2vcli.corpus.blocks import MAX_TOKEN_BYTES
+from w2vcli.corpus.counter import might_change
 from w2vcli.corpus.encoded import LINE_END, EncodedCorpus
 from w2vcli.corpus.options import ReadOptions
 from w2vcli.corpus.scan import scan_corpus
 from w2vcli.corpus.spill import SpillStore
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.files.lines import as_stream
-from w2vcli.native.cleaning import blank_wide_spaces, mark_changeable
+from w2vcli.native.cleaning import blank_wide_spaces
 from w2vcli.vocab import PackedWords, Vocab
 
 SPACES = [" ", "  ", "\t", "\n", "\n\n", "\r", "\r\n", "\xa0", "\u3000", "\u2028", "\ufeff"]
@@ -133,10 +134,13 @@ def test_white_space_is_pythons_and_the_byte_order_mark():
 
 @pytest.mark.parametrize("lowercase", [False, True])
 def test_what_is_not_marked_needs_no_normalising(lowercase):
-    marks = np.empty(len(CHARACTERS), np.uint8)
-    mark_changeable(*PackedWords.of(CHARACTERS), lowercase, marks)
-    safe = "".join(CHARACTERS[row] for row in np.flatnonzero(marks == 0))
-    assert {"a", "학", "校"} <= set(safe)
+    assigned = [c for c in CHARACTERS if unicodedata.category(c) not in ("Cn", "Co")]
+    marks = might_change(PackedWords.of(assigned), lowercase)
+    safe = "".join(assigned[row] for row in np.flatnonzero(~marks))
+    assert {"a", "학", "校", "ㅋ", "я", "é", "の"} <= set(safe)
+    # Nothing composes with what is before it, unless it ends a decomposition.
+    endings = {c for whole in safe for c in unicodedata.normalize("NFD", whole)[1:]}
+    assert not endings & set(safe)
     assert unicodedata.is_normalized("NFC", safe)
     assert not any(map(unicodedata.combining, safe))
     assert not lowercase or safe.lower() == safe
@@ -210,8 +214,8 @@ def test_an_endless_line_is_read_and_trained_in_pieces(tmp_path, text, small_ste
 
 def test_chunks_end_with_lines_unless_a_line_is_longer():
     ids = np.array([0, 0, -1, 0, -1, 0, 0, 0, 0, 0, 0, -1, 0, -1], np.int32)
-    shelved = SpillStore(20, None)
-    corpus = EncodedCorpus.from_ids(Vocab(["a"]), map(shelved.keep, np.split(ids, [4, 4, 9])))
+    store = SpillStore(20, None)
+    corpus = EncodedCorpus.from_ids(Vocab(["a"]), map(store.keep, np.split(ids, [4, 4, 9])))
     assert corpus.chunks(4).tolist() == [0, 3, 5, 9, 12, 14]
     for start in range(15):
         for stop in range(start, 16):

@@ -12,7 +12,7 @@ from w2vcli.corpus.options import ReadOptions
 from w2vcli.errors import W2VError
 from w2vcli.files import StrPath, input_name, open_input
 from w2vcli.files.lines import SPACES, Readable, Replay, as_stream, cut_lines
-from w2vcli.native.cleaning import blank_wide_spaces, count_line_ends, find_broken
+from w2vcli.native.cleaning import blank_wide_spaces, count_line_ends, find_broken, unfilled
 from w2vcli.resources import format_size
 
 MAX_TOKEN_BYTES = 1 << 14
@@ -72,9 +72,9 @@ class TextFile:
         self.raw = raw
         self.raw_head = raw.read(_HEAD_BYTES)
         """As stored, but for compression."""
-        self._utf8: Readable = Replay(self.raw_head, raw)
+        self._utf8: Readable = Replay(self.raw_head, raw.readinto)
         if not options.is_utf8:
-            self._utf8 = as_stream(self._transcoded(Replay(self.raw_head, raw)))
+            self._utf8 = as_stream(self._transcoded(Replay(self.raw_head, raw.readinto)))
 
     @cached_property
     def head(self) -> bytes:
@@ -95,14 +95,14 @@ class TextFile:
 
     def blocks(self, longest: int = 0) -> Iterator[Block]:
         """All the text, ending with a line end. Lines up to `longest` bytes are never cut."""
-        return self._numbered(Replay(self.head, self._utf8), 0, longest, b"\n")
+        return self._numbered(Replay(self.head, self._utf8.readinto), 0, longest, b"\n")
 
     def blocks_between(self, start: float, stop: float) -> Iterator[Block]:
         """The text between two fractions of a file that `can_seek`. Parts meet between tokens."""
         size = self.raw.seek(0, io.SEEK_END)
         first, last = (_boundary(self.raw, int(size * cut)) for cut in (start, stop))
         self.raw.seek(first)
-        return self._numbered(Replay(b"", self.raw, last - first), first, 0, b" ")
+        return self._numbered(Replay(b"", self.raw.readinto, last - first), first, 0, b" ")
 
     def checked_blocks(self, longest: int = 0) -> Iterator[Block]:
         """For a parser: broken bytes are an error, unless tokens are to be dropped after it."""
@@ -130,7 +130,8 @@ class TextFile:
         self, stream: Readable, origin: int, longest: int, ending: bytes
     ) -> Iterator[Block]:
         lines = 0
-        for text in cut_lines(stream, BLOCK_BYTES, max(longest, 2 * MAX_TOKEN_BYTES), ending):
+        longest = max(longest, 2 * MAX_TOKEN_BYTES)
+        for text in cut_lines(stream, BLOCK_BYTES, longest, ending, unfilled):
             block = Block(text, self.path, lines, origin)
             lines += count_line_ends(text)
             yield block
@@ -172,7 +173,8 @@ def _lines_in(path: StrPath, size: int) -> int:
     if not size:
         return 0
     with open_input(path) as raw:
-        return sum(map(count_line_ends, cut_lines(Replay(b"", raw, size), BLOCK_BYTES)))
+        start = Replay(b"", raw.readinto, size)
+        return sum(map(count_line_ends, cut_lines(start, BLOCK_BYTES)))
 
 
 def _boundary(stream: io.BufferedReader, position: int) -> int:

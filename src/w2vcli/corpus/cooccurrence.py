@@ -105,7 +105,7 @@ def count_cooccurrences(
         """Call `use` on each band's sums over the segments that begin at `starts`."""
         if len(starts) > 1:
             group = -(-len(starts) // _PARTS_AT_A_TIME)
-            parts = [shelve(starts[at : at + group]) for at in range(0, len(starts), group)]
+            parts = [spill(starts[at : at + group]) for at in range(0, len(starts), group)]
             sums = partial(counter.merge, parts)
         else:
             text = _index(corpus, starts[0], starts[0] + length, len(weights), wanted)
@@ -115,9 +115,9 @@ def count_cooccurrences(
                 progress(Status("Counting pairs", next(done), steps, "bands"))
             yield result
 
-    def shelve(starts: range) -> list[Stored]:
-        shelf = SpillStore(0, options.tmp_dir)  # Its file goes when the parts have been merged.
-        return list(each_band(starts, lambda _, sums: shelf.put(*sums)))
+    def spill(starts: range) -> list[Stored]:
+        store = SpillStore(0, options.tmp_dir)  # Its file goes when the parts have been merged.
+        return list(each_band(starts, lambda _, sums: store.put(*sums)))
 
     def finish(rows: _Rows, sums: _Sums) -> T:
         return digest(Band(rows, sums.starts, sums.columns, sums.values * (1 / _ONE)))

@@ -8,9 +8,11 @@ from itertools import accumulate
 from typing import NamedTuple, Self
 
 import numpy as np
+import xxhash
 from numpy.typing import NDArray
 
 from w2vcli.corpus.spill import Kept
+from w2vcli.parallel import map_in_order
 from w2vcli.vocab import Vocab
 
 LINE_END = -1
@@ -40,7 +42,7 @@ class EncodedCorpus:
 
     @classmethod
     def from_ids(cls, vocab: Vocab, arrays: Iterable[Kept]) -> Self:
-        """A corpus of int32 arrays, end to end. They may be in memory or on a shelf."""
+        """A corpus of int32 arrays, end to end. They may be in memory or in a `SpillStore`."""
         pieces = [Piece(array) for array in arrays]
         counts = np.zeros(len(vocab), np.int64)
         for array, _ in pieces:
@@ -50,15 +52,7 @@ class EncodedCorpus:
 
     def ids(self, start: int, stop: int) -> NDArray[np.int32]:
         """Contiguous, and possibly a view: the caller must not change it."""
-        stop = min(stop, self.size)
-        parts = []
-        index = bisect_right(self._starts, start) - 1
-        while start < stop:
-            ids, first = self._pieces[index]
-            shift = first - self._starts[index]
-            parts.append(ids[start + shift : stop + shift])
-            index += 1
-            start = self._starts[index]
+        parts = self._parts(start, stop)
         return parts[0] if len(parts) == 1 else np.concatenate([np.empty(0, np.int32), *parts])
 
     def chunks(self, size: int) -> NDArray[np.int64]:
@@ -74,12 +68,38 @@ class EncodedCorpus:
     @cached_property
     def fingerprint(self) -> str:
         """Equal for equal words and ids, however the text was sharded, compressed or read."""
+
+        def hash_run(start: int) -> bytes:
+            digest = xxhash.xxh3_128()
+            for part in self._parts(start, start + _IDS_AT_A_TIME):
+                digest.update(part.data)
+            return digest.digest()
+
+        text, offsets = self.vocab.packed
+        runs = map_in_order(hash_run, range(0, self.size, _IDS_AT_A_TIME))
+        return xxhash.xxh3_128_hexdigest(b"".join([text, offsets.data, *runs]))
+
+    @cached_property
+    def fingerprint_v1(self) -> str:
+        """As version 1 checkpoints hold it. No second thread can help with this one."""
         text, offsets = self.vocab.packed
         digest = hashlib.sha256(text)
         digest.update(offsets.data)
         for start in range(0, self.size, _IDS_AT_A_TIME):
             digest.update(self.ids(start, start + _IDS_AT_A_TIME).data)
         return digest.hexdigest()
+
+    def _parts(self, start: int, stop: int) -> list[NDArray[np.int32]]:
+        stop = min(stop, self.size)
+        parts = []
+        index = bisect_right(self._starts, start) - 1
+        while start < stop:
+            ids, first = self._pieces[index]
+            shift = first - self._starts[index]
+            parts.append(ids[start + shift : stop + shift])
+            index += 1
+            start = self._starts[index]
+        return parts
 
     def _last_line_start(self, start: int, stop: int) -> int:
         # Most lines are short, so the last sixteenth is tried first.

@@ -7,7 +7,6 @@ from itertools import chain, islice
 from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from w2vcli import budget
 from w2vcli.corpus.blocks import BLOCK_BYTES, Block, whole_tokens
@@ -18,12 +17,11 @@ from w2vcli.corpus.records import Streams, open_streams, read_records
 from w2vcli.corpus.skipping import SkippedTokens
 from w2vcli.corpus.sources import Source, corpus_name
 from w2vcli.corpus.spill import SpillStore
-from w2vcli.corpus.tally import Counts, Tally
-from w2vcli.corpus.workers import map_streams
+from w2vcli.corpus.tally import Counts, Tally, read_buckets
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.files.lines import as_stream, cut_lines
-from w2vcli.native.word_table import WordTable, renumber, return_freed_memory
-from w2vcli.parallel import map_in_order
+from w2vcli.native.word_table import WordTable, add_counts, renumber, return_freed_memory
+from w2vcli.parallel import map_in_order, map_streams
 from w2vcli.progress import Progress, Status, silent
 from w2vcli.resources import usable_cpus
 from w2vcli.vocab import Vocab
@@ -73,8 +71,8 @@ class Scan:
         self._budget = budget.for_scan(options.budget)
         affordable = max(self._budget.tables // _LEAST_BYTES_A_THREAD, 1)
         self._threads = min(options.threads, usable_cpus(), affordable)
-        self._shelf = SpillStore(self._budget.stored, options.tmp_dir)
-        self._tally = Tally(self._shelf, self._threads)
+        self._store = SpillStore(self._budget.stored, options.tmp_dir)
+        self._tally = Tally(self._store, self._threads)
         self._numberings: list[Numbering] = []
         self._passages: list[Passage] = []
         self.tokens = 0
@@ -83,9 +81,9 @@ class Scan:
         self, corpus: Streams, options: ReadOptions, progress: Progress, keep_text: bool
     ) -> None:
         table_bytes = self._budget.tables // self._threads
-        text_shelf = self._shelf if keep_text else None
+        text_store = self._store if keep_text else None
         counters = [
-            Counter(self._tally, text_shelf, options, table_bytes) for _ in range(self._threads)
+            Counter(self._tally, text_store, options, table_bytes) for _ in range(self._threads)
         ]
         streams = [whole_tokens(stream) for stream in corpus.streams]
         skipped, done, total = SkippedTokens(options.encoding), 0, corpus.text_bytes
@@ -129,22 +127,22 @@ class Scan:
         table.add(*vocab.packed, np.zeros(len(vocab), np.int64))
         if len(table) < len(vocab):
             raise ValueError("the vocabulary holds a word twice")
-        shelf = SpillStore(self._budget.tables, self._options.tmp_dir)
+        store = SpillStore(self._budget.tables, self._options.tmp_dir)
 
-        def translate(numbering: Numbering) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
-            words = numbering.words.read()
+        counts = np.zeros(len(vocab), np.int64)
+
+        def translate(numbering: Numbering) -> None:
+            words = read_buckets([numbering.words])
             rows, by_id = np.empty((2, len(words.counts)), np.int32)
             table.find(*words.words, rows)
+            add_counts(counts, rows, words.counts)
             by_id[numbering.ids[:]] = rows
             for passage in numbering.passages:
                 ids = passage.ids[:]
-                passage.ids = shelf.keep(ids[: renumber(ids, by_id)])
-            return rows[rows >= 0], words.counts[rows >= 0]
+                passage.ids = store.keep(ids[: renumber(ids, by_id)])
 
-        counts = np.zeros(len(vocab), np.int64)
         numberings, self._numberings = self._numberings, []
-        for done, found in enumerate(map_in_order(translate, numberings, self._threads), 1):
-            np.add.at(counts, *found)
+        for done, _ in enumerate(map_in_order(translate, numberings, self._threads), 1):
             self._progress(Status("Encoding", done, len(numberings), "parts"))
         if self._is_whole and not counts.any():
             raise W2VError(
@@ -156,7 +154,7 @@ class Scan:
         return EncodedCorpus(vocab, counts, _without_empty_lines(self._passages))
 
     def close(self) -> None:
-        self._shelf.close()
+        self._store.close()
         del self._tally, self._numberings, self._passages
         return_freed_memory()
 

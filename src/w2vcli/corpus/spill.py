@@ -1,5 +1,6 @@
 """Keeping arrays for later: in memory up to a budget, and in a temporary file beyond it."""
 
+import errno
 import os
 import tempfile
 import threading
@@ -17,7 +18,7 @@ from w2vcli.files import StrPath
 Stored: TypeAlias = Callable[[], tuple[NDArray[Any], ...]]
 """Gives back the arrays, which the caller must not change."""
 
-_READ_BYTES = 1 << 30  # One system call moves less than 2 GiB.
+_MOST_BYTES = 1 << 30  # Some systems refuse 2 GiB in one call.
 
 
 class Kept(Protocol):
@@ -38,6 +39,7 @@ class SpillStore:
         self._room = budget
         self._tmp_dir = tmp_dir
         self._file: BinaryIO | None = None
+        self._size = 0
         self._lock = threading.Lock()
 
     def keep(self, array: NDArray[Any]) -> Kept:
@@ -45,7 +47,9 @@ class SpillStore:
             if array.nbytes <= self._room:
                 self._room -= array.nbytes
                 return array
-            return _OnDisk(self, self._append(array), array.dtype, len(array))
+            offset, self._size = self._size, self._size + array.nbytes
+        self._write(offset, array)
+        return _OnDisk(self, offset, array.dtype, len(array))
 
     def put(self, *arrays: NDArray[Any]) -> Stored:
         kept = [self.keep(array) for array in arrays]
@@ -62,32 +66,41 @@ class SpillStore:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _append(self, array: NDArray[Any]) -> int:
+    def _write(self, offset: int, array: NDArray[Any]) -> None:
         try:
-            if not self._file:
-                self._file = tempfile.TemporaryFile(buffering=0, dir=self._tmp_dir)  # noqa: SIM115
-                weakref.finalize(self, self._file.close)
-            offset = self._file.tell()
-            pending = array.view(np.uint8).data
-            while pending:
-                pending = pending[self._file.write(pending) :]
+            with self._lock:
+                if not self._file:
+                    self._file = tempfile.TemporaryFile(buffering=0, dir=self._tmp_dir)  # noqa: SIM115
+                    weakref.finalize(self, self._file.close)
+            self._move(os.pwritev, offset, array)
         except OSError as error:
-            raise W2VError(
-                f"{self._tmp_dir or tempfile.gettempdir()}: cannot write a temporary file: "
-                f"{error.strerror}; choose another --tmp-dir, or raise --memory"
-            ) from error
-        return offset
+            raise self._error("write", error) from error
 
     def _read(self, offset: int, array: NDArray[Any]) -> None:
+        try:
+            self._move(os.preadv, offset, array)
+        except OSError as error:
+            raise self._error("read back", error) from error
+
+    def _move(self, call: Callable[..., int], offset: int, array: NDArray[Any]) -> None:
+        """A system call may move only a part. Ids left unread would send kernels out of bounds."""
         assert self._file
-        raw = array.view(np.uint8).data
-        for start in range(0, len(raw), _READ_BYTES):
-            os.preadv(self._file.fileno(), [raw[start : start + _READ_BYTES]], offset + start)
+        pending = array.view(np.uint8).data
+        while pending:
+            if not (moved := call(self._file.fileno(), [pending[:_MOST_BYTES]], offset)):
+                raise OSError(errno.EIO, "it is cut short")
+            pending, offset = pending[moved:], offset + moved
+
+    def _error(self, action: str, error: OSError) -> W2VError:
+        return W2VError(
+            f"{self._tmp_dir or tempfile.gettempdir()}: cannot {action} a temporary file: "
+            f"{error.strerror}; choose another --tmp-dir, or raise --memory"
+        )
 
 
 @dataclass(frozen=True, slots=True)
 class _OnDisk:
-    shelf: SpillStore
+    store: SpillStore
     offset: int
     dtype: np.dtype[Any]
     length: int
@@ -98,5 +111,5 @@ class _OnDisk:
     def __getitem__(self, span: slice, /) -> NDArray[Any]:
         wanted = range(self.length)[span]
         array = np.empty(len(wanted), self.dtype)
-        self.shelf._read(self.offset + wanted.start * array.itemsize, array)
+        self.store._read(self.offset + wanted.start * array.itemsize, array)
         return array

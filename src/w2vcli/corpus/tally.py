@@ -1,12 +1,12 @@
 """Adding up word counts exactly, however many words there are.
 
-Each batch of counts is dealt into buckets by hash and shelved, so that a few buckets at a time can
+Each batch of counts is dealt into buckets by hash and stored, so that a few buckets at a time can
 be summed. The sums are dealt again by rank, so that a few buckets at a time can be sorted.
 """
 
 from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise
-from queue import LifoQueue
+from queue import SimpleQueue
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -61,46 +61,43 @@ class Counts(NamedTuple):
         return self.take(rows)
 
 
-class Pile:
-    """Counts on a shelf, in order of bucket."""
+class Buckets(NamedTuple):
+    """Counts in a `SpillStore`, in order of bucket, so that any run of buckets is one slice."""
 
-    def __init__(self, dealt: Counts, sizes: NDArray[np.int64], shelf: SpillStore) -> None:
-        self.sizes = sizes
-        self.total = int(dealt.counts.sum())
-        self._rows = np.r_[0, sizes.cumsum()]
-        self._bytes = dealt.offsets[self._rows]
-        self._text = shelf.keep(np.frombuffer(dealt.text, np.uint8))
-        self._lengths = _keep_narrow(np.diff(dealt.offsets), shelf)
-        self._counts = _keep_narrow(dealt.counts, shelf)
+    entries: Kept
+    word_starts: NDArray[np.int64]
+    byte_starts: NDArray[np.int64]
+    total: int
 
-    def read(self, first: int = 0, stop: int = _BUCKETS) -> Counts:
-        rows = slice(self._rows[first], self._rows[stop])
-        lengths = self._lengths[rows]
-        offsets = np.zeros(len(lengths) + 1, np.int64)
-        lengths.cumsum(dtype=np.int64, out=offsets[1:])
-        text = self._text[self._bytes[first] : self._bytes[stop]].tobytes()
-        return Counts(text, offsets, self._counts[rows].astype(np.int64))
+
+def read_buckets(batches: Sequence[Buckets], first: int = 0, stop: int = _BUCKETS) -> Counts:
+    """What the batches hold in these buckets, end to end."""
+    parts = [b.entries[b.byte_starts[first] : b.byte_starts[stop]] for b in batches]
+    entries = np.concatenate([np.empty(0, np.uint8), *parts])
+    offsets = np.empty(word_order.count_entries(entries) + 1, np.int64)
+    counts = np.empty(len(offsets) - 1, np.int64)
+    return Counts(word_order.unpack_entries(entries, offsets, counts), offsets, counts)
 
 
 class Tally:
     """`add` may be called from many threads, and a word may come any number of times."""
 
-    def __init__(self, shelf: SpillStore, threads: int) -> None:
-        self._shelf = shelf
+    def __init__(self, store: SpillStore, threads: int) -> None:
+        self._store = store
         self._threads = threads
-        self._piles: list[Pile] = []
+        self._batches: list[Buckets] = []
 
     @property
     def total(self) -> int:
-        return sum(pile.total for pile in self._piles)
+        return sum(batch.total for batch in self._batches)
 
-    def add(self, counts: Counts) -> tuple[Pile, NDArray[np.int64]]:
-        """Gives the shelved counts, and the row of `counts` that each of them was."""
+    def add(self, counts: Counts) -> tuple[Buckets, NDArray[np.int64]]:
+        """Gives the stored counts, and the row of `counts` that each of them was."""
         buckets = np.empty(len(counts.counts), np.uint8)
         hash_buckets(*counts.words, buckets)
-        pile, rows = self._deal(counts, buckets)
-        self._piles.append(pile)
-        return pile, rows
+        batch, rows = self._deal(counts, buckets)
+        self._batches.append(batch)
+        return batch, rows
 
     def ranked(
         self, min_count: int = 1, limit: int | None = None, progress: Progress = silent
@@ -108,11 +105,11 @@ class Tally:
         """The first `limit` words that reach `min_count`, in rank order, a batch at a time."""
         return self._sorted(self._summed(min_count, progress), limit)
 
-    def _sorted(self, piles: list[Pile], limit: int | None) -> Iterator[Counts]:
-        def rank(span: tuple[int, int]) -> Counts:
-            return Counts.join([pile.read(*span) for pile in piles]).ranked()
+    def _sorted(self, sums: list[Buckets], limit: int | None) -> Iterator[Counts]:
+        def rank(span: _Span) -> Counts:
+            return read_buckets(sums, span.first, span.stop).ranked()
 
-        for batch in map_in_order(rank, _spans(piles), self._threads):
+        for batch in map_in_order(rank, _spans(sums), self._threads):
             if limit is not None:
                 if limit <= len(batch.counts):
                     yield batch.take(np.arange(limit))
@@ -121,22 +118,25 @@ class Tally:
             if len(batch.counts):
                 yield batch
 
-    def _summed(self, min_count: int, progress: Progress) -> list[Pile]:
+    def _summed(self, min_count: int, progress: Progress) -> list[Buckets]:
         """Each word once, in buckets by rank."""
-        spans = _spans(self._piles)
-        tables: LifoQueue[WordTable] = LifoQueue()
-        for _ in range(self._threads):
-            tables.put(WordTable())
+        spans, batches = _spans(self._batches), self._batches
+        idle: SimpleQueue[WordTable] = SimpleQueue()
+        for _ in range(min(self._threads, len(spans))):
+            idle.put(WordTable())
 
-        def add_up(span: tuple[int, int]) -> Counts:
-            table = tables.get()
-            for pile in self._piles:
-                table.add(*pile.read(*span))
-            sums = Counts.drain(table)
-            tables.put(table)
+        def add_up(span: _Span) -> Counts:
+            table = idle.get()
+            step = max(len(batches) * 2 * _WORDS_AT_A_TIME // (span.words + 1), 1)
+            try:
+                for start in range(0, len(batches), step):
+                    table.add(*read_buckets(batches[start : start + step], span.first, span.stop))
+                sums = Counts.drain(table)
+            finally:
+                idle.put(table)
             return sums.take(np.flatnonzero(sums.counts >= min_count))
 
-        def deal(sums: Counts) -> Pile:
+        def deal(sums: Counts) -> Buckets:
             buckets = np.empty(len(sums.counts), np.uint8)
             word_order.rank_buckets(*sums, dividers, buckets)
             return self._deal(sums, buckets)[0]
@@ -145,23 +145,33 @@ class Tally:
         sample = add_up(spans[0]).ranked()
         dividers = sample.take(np.arange(0, len(sample.counts), len(sample.counts) // 255 + 1))
         rest = map_in_order(lambda span: deal(add_up(span)), spans[1:], self._threads)
-        piles = []
-        for pile in chain([deal(sample)], rest):
-            piles.append(pile)
-            progress(Status("Adding up counts", len(piles), len(spans), "parts"))
-        return piles
+        summed = []
+        for batch in chain([deal(sample)], rest):
+            summed.append(batch)
+            progress(Status("Adding up counts", len(summed), len(spans), "parts"))
+        return summed
 
-    def _deal(self, counts: Counts, buckets: NDArray[np.uint8]) -> tuple[Pile, NDArray[np.int64]]:
-        rows = buckets.argsort(kind="stable")
-        return Pile(counts.take(rows), np.bincount(buckets, minlength=_BUCKETS), self._shelf), rows
-
-
-def _spans(piles: list[Pile]) -> list[tuple[int, int]]:
-    """Runs of neighbouring buckets, each with about as many words as are handled at a time."""
-    sizes = sum((pile.sizes for pile in piles), np.zeros(_BUCKETS, np.int64))
-    cuts = np.flatnonzero(np.diff(sizes.cumsum() // _WORDS_AT_A_TIME)) + 1
-    return list(pairwise([0, *cuts.tolist(), _BUCKETS]))
+    def _deal(
+        self, counts: Counts, buckets: NDArray[np.uint8]
+    ) -> tuple[Buckets, NDArray[np.int64]]:
+        rows = np.empty(len(buckets), np.int64)
+        word_starts, byte_starts = np.empty((2, _BUCKETS + 1), np.int64)
+        packed = word_order.pack_entries(*counts, buckets, rows, word_starts, byte_starts)
+        entries = self._store.keep(np.frombuffer(packed, np.uint8))
+        return Buckets(entries, word_starts, byte_starts, int(counts.counts.sum())), rows
 
 
-def _keep_narrow(values: NDArray[np.int64], shelf: SpillStore) -> Kept:
-    return shelf.keep(values.astype(np.min_scalar_type(values.max(initial=0))))
+class _Span(NamedTuple):
+    """A run of buckets."""
+
+    first: int
+    stop: int
+    words: int
+
+
+def _spans(batches: list[Buckets]) -> list[_Span]:
+    """Each has about as many words as are handled at a time."""
+    starts = sum((batch.word_starts for batch in batches), np.zeros(_BUCKETS + 1, np.int64))
+    cuts = np.flatnonzero(np.diff(starts[1:] // _WORDS_AT_A_TIME)) + 1
+    bounds = pairwise([0, *cuts.tolist(), _BUCKETS])
+    return [_Span(first, stop, int(starts[stop] - starts[first])) for first, stop in bounds]

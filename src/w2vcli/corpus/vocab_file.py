@@ -11,13 +11,13 @@ from typing import TypeAlias
 import numpy as np
 
 from w2vcli.corpus.blocks import MAX_TOKEN_BYTES, open_text
-from w2vcli.corpus.counter import normalise
 from w2vcli.corpus.options import ReadOptions
 from w2vcli.corpus.tally import Counts
 from w2vcli.errors import W2VError
 from w2vcli.files import StrPath, input_name, open_output
 from w2vcli.native.cleaning import blank_wide_spaces
 from w2vcli.native.word_order import count_lines
+from w2vcli.text.normal_form import normalise
 from w2vcli.vocab import Vocab
 
 _MAX_TOTAL = 2**63 - 1

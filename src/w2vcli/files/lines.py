@@ -1,7 +1,7 @@
 """The one line cutter: a stream of UTF-8 as blocks that any thread can work on."""
 
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Protocol
 
 _WIDE_SPACES = [0x85, 0xA0, 0x1680, *range(0x2000, 0x200B), 0x2028, 0x2029, 0x202F, 0x205F, 0x3000]
@@ -17,7 +17,11 @@ class Readable(Protocol):
 
 
 def cut_lines(
-    stream: Readable, size: int, longest: int = 0, ending: bytes = b""
+    stream: Readable,
+    size: int,
+    longest: int = 0,
+    ending: bytes = b"",
+    allocate: Callable[[int], bytearray] = bytearray,
 ) -> Iterator[bytearray]:
     """Blocks of about `size` bytes that end where a line does. The cuts depend on the text alone.
 
@@ -26,7 +30,7 @@ def cut_lines(
     """
     rest, is_open = bytearray(), False
     while True:
-        block = bytearray(size if len(rest) < size else 2 * len(rest))
+        block = allocate(size if len(rest) < size else 2 * len(rest))
         block[: len(rest)] = rest
         with memoryview(block) as view:
             filled = len(rest) + stream.readinto(view[len(rest) :])
@@ -81,9 +85,11 @@ class _Pieces(io.RawIOBase):
 class Replay(io.RawIOBase):
     """The head that was read from a stream to look at it, and then up to `limit` bytes more."""
 
-    def __init__(self, head: bytes, stream: Readable, limit: int = 1 << 62) -> None:
+    def __init__(
+        self, head: bytes, read_into: Callable[[memoryview], int], limit: int = 1 << 62
+    ) -> None:
         self._head = memoryview(head)
-        self._stream = stream
+        self._read_into = read_into
         self._limit = limit
 
     def readable(self) -> bool:
@@ -93,6 +99,6 @@ class Replay(io.RawIOBase):
         view = memoryview(buffer)
         head, self._head = self._head[: len(view)], self._head[len(view) :]
         view[: len(head)] = head
-        more = self._stream.readinto(view[len(head) : len(head) + self._limit])
+        more = self._read_into(view[len(head) : len(head) + self._limit])
         self._limit -= more
         return len(head) + more

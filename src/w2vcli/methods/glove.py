@@ -30,7 +30,7 @@ class GloveLearner:
         size, dim = len(corpus.vocab), settings.dim
         self._settings = settings
         self._kernel = native.glove
-        self._shelf = SpillStore(
+        self._store = SpillStore(
             budget.for_pairs(options.budget, corpus.size).stored, options.tmp_dir
         )
         self._paired = np.zeros(size, bool)
@@ -74,7 +74,7 @@ class GloveLearner:
         """Threads train the weights themselves, so nothing waits."""
 
     def _keep(self, band: Band) -> tuple[Kept, float]:
-        """Shelve the pairs, and give their loss under a model of zeros.
+        """Store the pairs, and give their loss under a model of zeros.
 
         They are in a random order of columns, so that each column is fetched once.
         """
@@ -87,7 +87,7 @@ class GloveLearner:
         loss = float(np.sum(np.exp(self._settings.alpha * shortfalls) * logs**2)) / 2
         rng = np.random.default_rng([self._settings.seed, band.rows[0]])
         turns = rng.permutation(_PILES).astype(np.uint16)[band.columns % _PILES]
-        return self._shelf.keep(pairs.take(turns.argsort(kind="stable"))), loss
+        return self._store.keep(pairs.take(turns.argsort(kind="stable"))), loss
 
 
 def _memory(words: int, settings: Settings, threads: int) -> int:

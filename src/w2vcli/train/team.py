@@ -61,7 +61,7 @@ class Alone:
         return scan.encode(vocab)
 
     def fingerprints(self, corpus: EncodedCorpus, version: int) -> dict[str, object]:
-        return {CORPUS: corpus.fingerprint}
+        return {CORPUS: corpus.fingerprint_v1 if version == 1 else corpus.fingerprint}
 
     def rounds(self, corpus: EncodedCorpus) -> int:
         return 1
