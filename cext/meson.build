@@ -8,6 +8,7 @@ modules = [
   'methods/gram_product',
   'methods/sampling',
   'model/huffman',
+  'model/mapping',
   'model/ngrams',
   'model/packed_words',
   'simd/cpu',

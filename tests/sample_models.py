@@ -18,14 +18,14 @@ def plain_model(words=WORDS, dim=5):
     return Model(Vocab(list(words)), vectors)
 
 
-def full_model(subwords="none", matrix="input", **settings):
+def full_model(subwords="none", matrix="input", words=WORDS, dim=5, **settings):
     """Its rows are padded, as the trainer's are."""
-    random, dim, buckets = np.random.default_rng(1), 5, 101
+    random, buckets = np.random.default_rng(1), 101
 
     def rows(count):
-        return random.standard_normal((count, 16), np.float32)[:, :dim]
+        return random.standard_normal((count, dim + 11), np.float32)[:, :dim]
 
-    vocab = Vocab(WORDS, np.arange(len(WORDS), 0, -1) * 10)
+    vocab = Vocab(words, np.arange(len(words), 0, -1) * 10)
     scheme = NgramScheme(subwords, 1, 4, buckets)
     ngrams = None if subwords == "none" else NgramTable(scheme, rows(buckets))
     usual = {"model": "skipgram", "loss": "negative", "window": 5, "neg": 5, "epochs": 5}

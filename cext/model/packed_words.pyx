@@ -3,7 +3,9 @@
 Callers vouch that the offsets rise and stay inside the text.
 """
 
-from cpython.unicode cimport PyUnicode_DecodeUTF8
+from numbers import Integral
+
+from cpython.unicode cimport PyUnicode_AsUTF8AndSize, PyUnicode_DecodeUTF8
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memcmp
 
@@ -62,18 +64,45 @@ def fill_slots(const uint8_t[::1] text, const int64_t[::1] offsets, int32_t[::1]
                 slots[slot] = row
 
 
-def find_row(
-    const uint8_t[::1] text, const int64_t[::1] offsets, const int32_t[::1] slots, bytes word
-):
-    """The first row of `word`, or -1."""
-    return slots[find_slot(&text[0], &offsets[0], &slots[0], slots.shape[0], word, len(word))]
+cdef class Finder:
+    """Holds the arrays, since passing them would cost far more than one search."""
+
+    cdef const uint8_t[::1] text
+    cdef const int64_t[::1] offsets
+    cdef const int32_t[::1] slots
+
+    def __init__(self, text, offsets, slots):
+        self.text, self.offsets, self.slots = text, offsets, slots
+
+    def row(self, word, /):
+        """The first row of a str, or of an int's digits. None if there is none."""
+        cdef const char* key
+        cdef Py_ssize_t size
+        cdef int32_t row
+        if not isinstance(word, str):
+            if type(word) is bool or not isinstance(word, (int, Integral)):
+                return None
+            word = str(word)
+        try:
+            key = PyUnicode_AsUTF8AndSize(word, &size)
+        except UnicodeEncodeError:
+            try:
+                word = word.encode(errors="surrogateescape")
+            except UnicodeEncodeError:  # Half of a surrogate pair, which no file can hold.
+                return None
+            key, size = word, len(word)
+        row = self.slots[find_slot(
+            &self.text[0], &self.offsets[0], &self.slots[0], self.slots.shape[0],
+            <const uint8_t*>key, size,
+        )]
+        return row if row >= 0 else None
 
 
 def find_rows(
     const uint8_t[::1] text, const int64_t[::1] offsets, const int32_t[::1] slots,
     const uint8_t[::1] words, const int64_t[::1] word_offsets, int64_t[::1] rows,
 ):
-    """Write `find_row` of each packed word."""
+    """Write the first row of each packed word, or -1."""
     cdef Py_ssize_t i
     with nogil:
         for i in range(rows.shape[0]):

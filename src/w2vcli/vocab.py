@@ -1,9 +1,9 @@
 """The words of a model, in row order."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,6 +43,9 @@ class Vocab:
             self.words = words
             self._size = len(words)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Vocab, (self.packed, self.counts)
+
     def __len__(self) -> int:
         return self._size
 
@@ -64,14 +67,10 @@ class Vocab:
         row = range(len(self))[row]
         return text[offsets[row] : offsets[row + 1]].decode(errors="surrogateescape")
 
-    def row(self, word: str) -> int | None:
-        """The row of exactly this word."""
-        try:
-            key = word.encode(errors="surrogateescape")
-        except UnicodeEncodeError:  # Half of a surrogate pair, which no file can hold.
-            return None
-        row = native.find_row(*self.packed, self._slots, key)
-        return row if row >= 0 else None
+    @cached_property
+    def row(self) -> Callable[[object], int | None]:
+        """Gives the row of exactly this word, or None. An int stands for its digits."""
+        return native.Finder(*self.packed, self._slots).row
 
     def rows(self, words: Sequence[str]) -> NDArray[np.int64]:
         """The rows of exactly these words, with -1 for those that have none."""

@@ -90,8 +90,7 @@ def test_hierarchical_softmax_has_no_output_vectors_and_loses_its_tree_when_trim
     with pytest.raises(W2VError, match="needs output vectors"):
         exported(model, matrix="sum")
     assert not len(exported(model, "out.w2v", limit=3).weights.output)
-    with pytest.raises(W2VError, match="whole vocabulary"):
-        exported(model, limit=3, format="fasttext")
+    assert exported(model, limit=3, format="fasttext").weights is None
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,8 @@
 
 import shutil
 import subprocess
+import tracemalloc
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,6 +12,9 @@ from sample_models import WORDS, full_model, plain_model
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.formats import check_format, load, save
 from w2vcli.formats.export import export
+from w2vcli.model.weights import noise_by_count
+from w2vcli.query.explain import explain
+from w2vcli.query.predict import Predictor
 
 UNSEEN = ["학교에서는", "선생남", "뷁", "naïveté", "x", "😀😀", "學校"]
 
@@ -49,7 +54,7 @@ def assert_program_agrees(fasttext, name, model, words):
     ],
 )
 def test_we_read_what_the_program_trains(fasttext, corpus, tmp_path, options):
-    fasttext(f"{options} -input ko.txt -output ft -dim 7 -bucket 31 -t 1 -thread 1 -verbose 0")
+    fasttext(f"{options} -input ko.txt -output ft -dim 7 -bucket 31 -t 0.5 -thread 1 -verbose 0")
     model = load(tmp_path / "ft.bin")
     assert model.words == load(tmp_path / "ft.vec").words
     assert model.has_subwords == ("-maxn 0" not in options)
@@ -60,7 +65,8 @@ def test_we_read_what_the_program_trains(fasttext, corpus, tmp_path, options):
     export(tmp_path / "m.w2v", tmp_path / "back.bin", format="fasttext")
     assert_program_agrees(fasttext, "back.bin", model, words)
     for part in ("args", "dict", "input", "output"):
-        assert fasttext(f"dump back.bin {part}") == fasttext(f"dump ft.bin {part}")
+        back = fasttext(f"dump back.bin {part}").replace("lrUpdateRate -50", "lrUpdateRate 100")
+        assert back.replace("Rate -2", "Rate 100") == fasttext(f"dump ft.bin {part}")
 
 
 @pytest.mark.parametrize("subwords", ["none", "char"])
@@ -80,6 +86,66 @@ def test_the_program_reads_what_we_train(fasttext, corpus, w2v, tmp_path, option
     assert_program_agrees(fasttext, "m.bin", model, [*model.words, "학교에서는", "선생남"])
     nearest = fasttext("nn m.bin 3", "학교에서는").removeprefix("Query word? ").split()[:6:2]
     assert nearest == [word for word, _ in model.neighbours("학교에서는", 3)]
+
+
+def test_prediction_uses_the_programs_own_noise(fasttext, tmp_path):
+    """With no structure in the text, each word's probability is its frequency."""
+    chances = {"a": 0.6, "b": 0.22, "c": 0.1, "d": 0.05, "e": 0.03}
+    words = np.random.default_rng(0).choice(list(chances), 20_000, p=list(chances.values()))
+    (tmp_path / "in").write_text(" ".join(words) + "\n")
+    fasttext("skipgram -input in -output ft -dim 8 -maxn 0 -t 1 -neg 1 -thread 1 -verbose 0")
+    weights = load(tmp_path / "ft.bin").weights
+    roots = np.sqrt(list(chances.values()))
+    np.testing.assert_allclose(weights.noise, roots / roots.sum(), rtol=0.05)
+
+
+@pytest.mark.parametrize("subwords", ["none", "char"])
+def test_adjusted_rows_are_not_taken_for_trained_ones(tmp_path, subwords):
+    model = full_model(subwords, "centered")
+    save(model, tmp_path / "m.bin", "fasttext")
+    loaded = load(tmp_path / "m.bin")
+    with pytest.raises(W2VError, match="full model"):
+        Predictor(loaded)
+    [step] = explain(loaded, "학교", ["the"], [], 0.1)
+    np.testing.assert_allclose([step.centre, step.other], model[["학교", "the"]], atol=1e-5)
+    save(loaded, tmp_path / "again.bin", "fasttext")
+    np.testing.assert_allclose(load(tmp_path / "again.bin").vectors, model.vectors, atol=1e-5)
+
+
+@pytest.mark.parametrize("power", [0.5, 0.75, 0.3])
+def test_trained_rows_predict_as_they_did_or_not_at_all(tmp_path, power):
+    model = full_model("char")
+    noise = noise_by_count(model.vocab.counts, power)
+    model = replace(model, weights=replace(model.weights, noise=noise))
+    save(model, tmp_path / "m.bin", "fasttext")
+    if power == 0.3:
+        with pytest.raises(W2VError, match="noise"):
+            Predictor(load(tmp_path / "m.bin"))
+    else:
+        found = Predictor(load(tmp_path / "m.bin")).predict("the")
+        assert dict(found) == pytest.approx(dict(Predictor(model).predict("the")), rel=1e-4)
+
+
+def test_gensim_can_go_on_from_a_word_of_count_0_and_sample_0(tmp_path):
+    load_facebook_model = pytest.importorskip("gensim.models.fasttext").load_facebook_model
+
+    model = full_model("char", sample=0.0)
+    model.vocab.counts[-1] = 0
+    save(model, tmp_path / "m.bin", "fasttext")
+    theirs = load_facebook_model(str(tmp_path / "m.bin"))
+    assert (theirs.sample, theirs.wv.index_to_key[-1]) == (0, WORDS[-1])
+
+
+def test_only_the_vectors_and_the_ngrams_are_held_in_memory(tmp_path, monkeypatch):
+    monkeypatch.setattr("w2vcli.parallel.usable_cpus", lambda: 1)
+    model = full_model("char", words=[f"w{n}" for n in range(3000)], dim=1000)
+    save(model, tmp_path / "m.bin", "fasttext")
+    tracemalloc.start()
+    loaded = load(tmp_path / "m.bin")
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 1.4 * model.vectors.nbytes
+    np.testing.assert_equal(loaded.weights.arrays(), model.weights.arrays())
 
 
 def test_classifiers_are_refused_by_name(fasttext, tmp_path):

@@ -139,11 +139,6 @@ def test_a_binary_key_with_a_space_is_not_read_as_floats(read, key, row_end):
         read(binary(model.words, model.vectors, row_end))
 
 
-def test_a_number_that_may_be_cut_is_reported(read, caplog):
-    read(TEXT[:-1])
-    assert "cut short?" in caplog.text
-
-
 @pytest.mark.parametrize("rows", [10**12, 2 * 10**9])
 @pytest.mark.parametrize("body", [ROWS, binary()[4:]], ids=["text", "binary"])
 def test_a_header_that_claims_too_much_allocates_nothing(read, rows, body):

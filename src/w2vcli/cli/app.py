@@ -17,7 +17,18 @@ from w2vcli.cli.signals import stopping_on_signals
 from w2vcli.errors import UsageError, W2VError
 
 # Each names a module here that has a function `command`.
-COMMANDS = ["tokenize", "vocab", "train", "query", "eval", "compare", "export", "plot", "explain"]
+COMMANDS = [
+    "tokenize",
+    "vocab",
+    "train",
+    "query",
+    "eval",
+    "compare",
+    "info",
+    "export",
+    "plot",
+    "explain",
+]
 
 
 def main() -> None:

@@ -5,7 +5,7 @@ from w2vcli.errors import UsageError, W2VError
 from w2vcli.export import word_lists
 from w2vcli.export.reshaping import normalized, principal_axes
 from w2vcli.files import StrPath, input_name, is_standard_stream, open_output, reserve_outputs
-from w2vcli.formats.tables import write_lines
+from w2vcli.formats.word_list import write_lines
 from w2vcli.model import Model
 from w2vcli.model.finishing import with_matrix
 from w2vcli.model.kmeans import find_centres, nearest_centres

@@ -53,6 +53,7 @@ def select(model: Model, listed: WordList, *, compose: bool) -> Model:
         for word, row in zip(*_look_up(model, listed), strict=True)
         if word
     }
+    spellings = _with_whole_senses(model, spellings)
     words, rows = list(spellings), list(spellings.values())
     found = known = np.array([row is not None for row in rows])
     if compose and not known.all():
@@ -63,6 +64,19 @@ def select(model: Model, listed: WordList, *, compose: bool) -> Model:
         return select_rows(model, np.array([row for row in rows if row is not None]))
     kept = np.flatnonzero(found)
     return Model(Vocab(words).select(kept), vectors[kept], pipeline=model.pipeline)
+
+
+def _with_whole_senses(model: Model, rows: dict[str, int | None]) -> dict[str, int | None]:
+    """A sense is known as one only beside its word and the word's other senses, and at the end."""
+    first = model.plain_words
+    senses = [row for row in rows.values() if row is not None and row >= first]
+    if not senses:
+        return rows
+    owners = model.senses().words
+    words = np.unique(owners[np.array(senses) - first])
+    added = [*words.tolist(), *(first + np.flatnonzero(np.isin(owners, words))).tolist()]
+    plain = {word: row for word, row in rows.items() if row is None or row < first}
+    return plain | {model.vocab.word(row): row for row in added}
 
 
 def _look_up(model: Model, listed: WordList) -> tuple[list[str], list[int | None]]:

@@ -1,6 +1,6 @@
 """Writing and checking big matrices a block at a time, whatever their strides."""
 
-from typing import Any, BinaryIO
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,7 +8,11 @@ from numpy.typing import NDArray
 from w2vcli.parallel import row_blocks
 
 
-def write_array(file: BinaryIO, array: NDArray[Any]) -> None:
+class Writable(Protocol):
+    def write(self, data: Any, /) -> object: ...
+
+
+def write_array(file: Writable, array: NDArray[Any]) -> None:
     """The values in row order, little-endian."""
     array = np.atleast_1d(array)
     for block in row_blocks(len(array), array[:1].size):

@@ -11,11 +11,15 @@ from w2vcli.formats.source import COPY_AGAIN, HEAD_BYTES, MAX_KEY_BYTES, Source
 from w2vcli.model import Floats, Model
 from w2vcli.native.vector_files import scan_binary
 from w2vcli.parallel import map_in_order, row_blocks
-from w2vcli.vocab import PackedWords
+from w2vcli.vocab import PackedWords, Vocab
 
 # Small enough to stay in the cache between the read and the copy into the matrix.
 _BUFFER_BYTES = 1 << 19
 _REST_OF_KEY = re.compile(rb"[^\0- ]{1,40} ")
+
+
+def recognises(source: Source) -> bool:
+    return keyed.read_header(source.head) is not None
 
 
 def read(source: Source, limit: int | None) -> Model:
@@ -36,7 +40,7 @@ def read(source: Source, limit: int | None) -> Model:
     keys: list[PackedWords] = []
     done = held = 0
     while done < wanted:
-        held += source.read_into(buffer[held:])
+        held += source.readinto(buffer[held:])
         rows, used = scan_binary(buffer[:held], vectors[done:], key_bytes, offsets)
         if not used:
             raise source.error(_fault(bytes(buffer[:held]), done, expected, dim))
@@ -49,7 +53,11 @@ def read(source: Source, limit: int | None) -> Model:
             f"row {expected + 1}: expected {expected} rows of {dim} values, found more data "
             "after them; correct the header"
         )
-    return keyed.assemble(source, keys, vectors)
+    return keyed.assemble(source, PackedWords.join(keys), vectors)
+
+
+def check_words(vocab: Vocab) -> None:
+    keyed.check_keys(vocab, "binary", b" ", b"\n")
 
 
 def write(model: Model, file: BinaryIO) -> None:

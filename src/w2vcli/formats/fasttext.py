@@ -7,18 +7,18 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 
 from w2vcli.errors import UsageError, W2VError
+from w2vcli.formats import integrity, keyed
 from w2vcli.formats.arrays import first_non_finite_row, write_array
 from w2vcli.formats.source import COPY_AGAIN, HEAD_BYTES, Source
 from w2vcli.model import Floats, Model, Objective, Weights
-from w2vcli.model.finishing import finish
+from w2vcli.model.projection import Projection
 from w2vcli.model.provenance import Provenance
 from w2vcli.model.subwords import NgramScheme, NgramTable
 from w2vcli.model.weights import noise_by_count
 from w2vcli.parallel import map_in_order, row_blocks
 from w2vcli.vocab import Vocab
 
-MAGIC = struct.pack("<i", 793712314)
-
+_MAGIC = struct.pack("<i", 793712314)
 _VERSIONS = (11, 12)
 _MODELS = {"cbow": 1, "skipgram": 2}
 _SUPERVISED = 3
@@ -27,6 +27,10 @@ _HEADER = struct.Struct("<4s13id3i2q")
 _ENTRY_TAIL = struct.Struct("<xqb")  # After a word: a NUL, its count, and 0 for "not a label".
 _MATRIX = struct.Struct("<?2q")  # Quantised or not, rows, columns.
 _MAX_NGRAM = 1000
+# No reader uses the field `lr_update_rate`. fastText writes a positive number there and gensim 0,
+# so we write these to tell what the rows are.
+_ADJUSTED, _UNKNOWN_NOISE = -1, -2
+_NOISE_POWERS = {-50: 0.5, -75: 0.75}
 
 
 class _Header(NamedTuple):
@@ -52,41 +56,93 @@ class _Header(NamedTuple):
     pruned: int
 
 
+def recognises(source: Source) -> bool:
+    return source.head.startswith(_MAGIC)
+
+
 def read(source: Source, limit: int | None) -> Model:
     header = _Header(*_unpack(source, _HEADER, "its header"))
-    settings = _settings(source, header)
+    source.version, settings = header.version, _settings(source, header)
     kept = min(header.words, limit or header.words)
-    vocab = _read_vocab(source, header.entries, kept)
+    vocab, is_from_0_1 = _read_vocab(source, header, kept)
+    assert vocab.counts is not None
+    is_adjusted = header.lr_update_rate == _ADJUSTED or is_from_0_1
+    objective = Objective(settings["model"], settings["loss"].replace("one-vs-all", "softmax"))
+    matrices = _Matrices(source, header.dim)
 
-    def read_rows(what: str, total: int, wanted: int) -> Floats:
-        rows = source.allocate(wanted, header.dim)
-        found = source.read_into(rows.reshape(-1).view(np.uint8).data) // (4 * header.dim)
+    matrices.expect(header.words + header.buckets)
+    has_ngrams = settings["subwords"] == "char"
+    # Queries need only the n-grams and the finished vectors, so the rest stays in the file.
+    own_rows = matrices.map("input", header.words, kept) if has_ngrams else None
+    vectors = matrices.read("input", header.words, kept)
+    if own_rows is None:
+        own_rows = vectors.copy() if has_ngrams and not is_adjusted else vectors
+    rows = matrices.read("n-gram", header.buckets, header.buckets * has_ngrams)
+    matrices.expect(header.words)
+    is_useless = is_adjusted or (objective.has_tree and kept < header.words)
+    wanted = 0 if is_useless else kept
+    if (output := matrices.map("output", header.words, wanted)) is None:
+        output = matrices.read("output", header.words, wanted)
+
+    ngrams = weights = None
+    if has_ngrams:
+        ngrams = NgramTable(NgramScheme("char", header.minn, header.maxn, header.buckets), rows)
+        ngrams.compose(vocab.words, vectors, out=vectors)
+    if not is_adjusted:
+        power = _noise_power(header) if objective.loss == "negative" else None
+        noise = None if power is None else noise_by_count(vocab.counts, power)
+        settings |= {} if power is None else {"noise_power": power}
+        weights = Weights(own_rows, output, ngrams, objective=objective, noise=noise)
+    provenance = Provenance(settings, version=None)
+    return Model(vocab, vectors, weights, ngrams=ngrams, provenance=provenance)
+
+
+class _Matrices:
+    """Takes the first `wanted` of the next `total` rows from the file."""
+
+    def __init__(self, source: Source, dim: int) -> None:
+        self._source, self._dim = source, dim
+        self._data = None if source.size is None else source.whole()
+        self._mapped: dict[str, Floats] = {}
+
+    def expect(self, rows: int) -> None:
+        _, *shape = _unpack(self._source, _MATRIX, "a matrix")
+        if shape != [rows, self._dim]:
+            found = f"{shape[0]} x {shape[1]}"
+            raise self._source.error(
+                f"expected a matrix of {rows} x {self._dim}, found {found}; {COPY_AGAIN}"
+            )
+
+    def read(self, what: str, total: int, wanted: int) -> Floats:
+        source, rows = self._source, self._source.allocate(wanted, self._dim)
+        found = source.readinto(rows.reshape(-1).view(np.uint8).data) // (4 * self._dim)
         if found < wanted:
             raise source.error(f"expected {total} {what} rows, found {found}; {COPY_AGAIN}")
         if (row := first_non_finite_row(rows)) is not None:
             raise source.error(f"{what} row {row + 1} is not finite; the training diverged")
-        source.skip((total - wanted) * 4 * header.dim)
+        source.skip((total - wanted) * 4 * self._dim)
         return rows
 
-    _expect_matrix(source, header.words + header.buckets, header.dim)
-    own_rows = read_rows("input", header.words, kept)
-    hashed = header.buckets if settings["subwords"] == "char" else 0
-    rows = read_rows("n-gram", header.buckets, hashed)
-    scheme = NgramScheme("char", header.minn, header.maxn, hashed)
-    _expect_matrix(source, header.words, header.dim)
-    tree_is_lost = settings["loss"] == "hierarchical" and kept < header.words
-    output = read_rows("output", header.words, 0 if tree_is_lost else kept)
-    objective = Objective(settings["model"], settings["loss"].replace("one-vs-all", "softmax"))
-    assert vocab.counts is not None
-    noise = noise_by_count(vocab.counts, 0.5) if objective.loss == "negative" else None
-    ngrams = NgramTable(scheme, rows) if hashed else None
-    weights = Weights(own_rows, output, ngrams, objective=objective, noise=noise)
-    return finish(vocab, weights, "input", provenance=Provenance(settings, version=None))
+    def map(self, what: str, total: int, wanted: int) -> Floats | None:
+        """A view that takes no memory, if the file allows it. The rows can still be `read`."""
+        source, data = self._source, self._data
+        if data is None or len(data) - source.tell() < 4 * self._dim * total:
+            return None
+        rows = data[source.tell() :][: 4 * self._dim * wanted].view(np.float32)
+        self._mapped[what] = rows.reshape(wanted, self._dim)
+        integrity.protect(data, integrity.by_finiteness(source.name, data, self._mapped))
+        return self._mapped[what]
+
+
+def _noise_power(header: _Header) -> float | None:
+    if header.lr_update_rate < 0:
+        return _NOISE_POWERS.get(header.lr_update_rate)
+    return 0.5 if header.lr_update_rate else 0.75
 
 
 def check_settings(settings: Mapping[str, Any]) -> None:
     subwords = settings.get("subwords") or "none"
-    if settings.get("model") not in _MODELS:
+    if settings.get("model") in (None, "glove", "svd"):
         cause = "it holds only full skip-gram and CBOW models"
     elif settings.get("senses", 1) > 1:
         cause = "it has no word senses"
@@ -99,55 +155,91 @@ def check_settings(settings: Mapping[str, Any]) -> None:
     raise _cannot_hold(cause)
 
 
+def check_words(vocab: Vocab) -> None:
+    keyed.check_keys(vocab, "fasttext", b"\0")
+
+
 def write(model: Model, file: BinaryIO) -> None:
     vocab, weights, settings = model.vocab, model.weights, model.settings
-    if weights is None or vocab.counts is None:
+    ngrams = model.ngrams or (weights.ngrams if weights else None)
+    if vocab.counts is None or not (weights or settings):
         raise _cannot_hold("it needs counts and both matrices, and these are plain vectors")
-    ngrams = weights.ngrams
+    objective = weights.objective if weights else Objective.of(settings.get("model", "glove"))
     check_settings(
         {
-            "model": weights.objective.model,
+            "model": objective.model,
             "senses": 1 + (model.plain_words < len(model)),
             "subwords": ngrams.scheme.kind if ngrams else "none",
             "matrix": model.projection.matrix,
         }
     )
-    if len(weights.output) != len(vocab):
-        raise _cannot_hold("hierarchical softmax needs the whole vocabulary")
+    if ngrams and len(ngrams.rows) < ngrams.scheme.buckets:
+        raise _cannot_hold("it needs a row for each bucket, and this model was pruned")
     words, dim = model.vectors.shape
-    buckets = ngrams.scheme.buckets if ngrams else 0
+    scheme = ngrams.scheme if ngrams else NgramScheme("char", 0, 0, 0)
+    counts = np.maximum(vocab.counts, 1)  # gensim divides by them.
+    mark = _mark(model)
 
     def setting(name: str) -> int:
         return min(int(settings.get(name) or 0), 2**31 - 1)
 
     header = _Header(
-        MAGIC, _VERSIONS[-1], dim, setting("window"), setting("epochs"), setting("min_count"),
-        setting("neg"), word_ngrams=1, loss=_LOSSES[weights.objective.loss or "negative"],
-        model=_MODELS[weights.objective.model], buckets=buckets,
-        minn=ngrams.scheme.minn if ngrams else 0, maxn=ngrams.scheme.maxn if ngrams else 0,
-        lr_update_rate=100, sample=settings.get("sample") or 1.0, entries=words, words=words,
-        labels=0, tokens=int(vocab.counts.sum()), pruned=-1,
+        _MAGIC, _VERSIONS[-1], dim, setting("window"), setting("epochs"), setting("min_count"),
+        setting("neg"), word_ngrams=1, loss=_LOSSES[objective.loss or "negative"],
+        model=_MODELS.get(objective.model, _MODELS["cbow"]), buckets=scheme.buckets,
+        minn=scheme.minn, maxn=scheme.maxn, lr_update_rate=mark,
+        # 0 and 1 both keep every token, but gensim takes 1 for a count.
+        sample=(settings.get("sample") or 0) % 1, entries=words, words=words, labels=0,
+        tokens=int(counts.sum()), pruned=-1,
     )  # fmt: skip
     file.write(_HEADER.pack(*header))
-    for word, count in zip(vocab.words, vocab.counts.tolist(), strict=True):
+    for word, count in zip(vocab.words, counts.tolist(), strict=True):
         file.write(word.encode(errors="surrogateescape") + _ENTRY_TAIL.pack(count, 0))
-    file.write(_MATRIX.pack(False, words + buckets, dim))
+    file.write(_MATRIX.pack(False, words + scheme.buckets, dim))
     if ngrams is None:
         write_array(file, model.vectors)
-    elif model.projection.matrix == "input" and not model.projection.normalized:
+    elif weights and mark != _ADJUSTED:
         write_array(file, weights.input)
         write_array(file, ngrams.rows)
     else:
         _write_rows_that_average_to_vectors(model, ngrams, file)
     file.write(_MATRIX.pack(False, words, dim))
-    write_array(file, weights.output)
+    has_output = weights and weights.output.shape == (words, dim)
+    zeros = np.broadcast_to(np.float32(0), (words, dim))
+    write_array(file, weights.output if weights and has_output else zeros)
+
+
+def _mark(model: Model) -> int:
+    """Whether the file's rows are the trained ones, and if so, against what noise."""
+    weights, counts = model.weights, model.vocab.counts
+    assert counts is not None
+    if (
+        weights is None
+        or not _keeps_input(model.projection)
+        or weights.objective.model not in _MODELS
+        or weights.objective.combine != "mean"
+        # The tree is rebuilt from the counts that are written.
+        or (weights.objective.has_tree and not (len(weights.output) and counts.all()))
+    ):
+        return _ADJUSTED
+    if weights.noise is not None and weights.noise.any():
+        noise = weights.noise / weights.noise.sum(dtype=np.float64)
+        for mark, power in _NOISE_POWERS.items():
+            if np.allclose(noise, noise_by_count(counts, power), rtol=1e-4, atol=0):
+                return mark
+    return _UNKNOWN_NOISE
+
+
+def _keeps_input(projection: Projection) -> bool:
+    is_affine = projection.linear is not None or projection.offset is not None
+    return projection.matrix == "input" and not (is_affine or projection.normalized)
 
 
 def _write_rows_that_average_to_vectors(model: Model, ngrams: NgramTable, file: BinaryIO) -> None:
     """fastText knows no `--matrix`, so each word's own row makes up the difference."""
 
     def own_rows(block: slice) -> Floats:
-        sums = np.zeros(model.vectors[block].shape, np.float32)
+        sums = np.zeros((block.stop - block.start, ngrams.rows.shape[1]), np.float32)
         counts = ngrams.add_ngrams(model.vocab.words[block], sums)
         sums /= np.maximum(counts, 1)
         placed = np.multiply(counts, model.projection.apply(sums))
@@ -157,7 +249,7 @@ def _write_rows_that_average_to_vectors(model: Model, ngrams: NgramTable, file: 
     for rows in map_in_order(own_rows, row_blocks(*model.vectors.shape)):
         write_array(file, rows)
     for block in row_blocks(*ngrams.rows.shape):
-        write_array(file, model.projection.apply(ngrams.rows[block]))
+        write_array(file, model.projection.apply(np.asarray(ngrams.rows[block])))
 
 
 def _cannot_hold(cause: str) -> W2VError:
@@ -192,11 +284,13 @@ def _settings(source: Source, header: _Header) -> dict[str, Any]:
     settings |= {"model": model, "loss": loss, "matrix": "input", "subwords": "none"}
     if header.buckets and header.maxn:
         settings |= {"subwords": "char", "minn": header.minn, "maxn": header.maxn}
+        settings["buckets"] = header.buckets
     return settings
 
 
-def _read_vocab(source: Source, entries: int, kept: int) -> Vocab:
-    words, counts = [], []
+def _read_vocab(source: Source, header: _Header, kept: int) -> tuple[Vocab, bool]:
+    """Also tells a file of w2v 0.1, which adjusted its rows and left no mark of that."""
+    words, counts, entries = [], [], header.entries
     data, at = b"", 0
     for entry in range(entries):
         end = data.find(b"\0", at)
@@ -205,17 +299,10 @@ def _read_vocab(source: Source, entries: int, kept: int) -> Vocab:
             end = data.find(b"\0")
             if not 0 <= end <= len(data) - _ENTRY_TAIL.size:
                 raise source.error(f"expected {entries} words, found {entry}; {COPY_AGAIN}")
-        if entry < kept:
-            words.append(data[at:end].decode(errors="surrogateescape"))
-            counts.append(_ENTRY_TAIL.unpack_from(data, end)[0])
+        words.append(data[at:end].decode(errors="surrogateescape"))
+        counts.append(_ENTRY_TAIL.unpack_from(data, end)[0])
         at = end + _ENTRY_TAIL.size
     source.unread(data[at:])
-    return Vocab(words, np.array(counts, np.int64))
-
-
-def _expect_matrix(source: Source, rows: int, dim: int) -> None:
-    _, *shape = _unpack(source, _MATRIX, "a matrix")
-    if shape != [rows, dim]:
-        raise source.error(
-            f"expected a matrix of {rows} x {dim}, found {shape[0]} x {shape[1]}; {COPY_AGAIN}"
-        )
+    # fastText's own total takes in the words that were too rare, or else its `</s>` is a word.
+    is_ours = header.lr_update_rate == 100 and header.tokens == sum(counts) and "</s>" not in words
+    return Vocab(words[:kept], np.array(counts[:kept], np.int64)), is_ours

@@ -6,7 +6,8 @@ from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
-from w2vcli.formats.source import COPY_AGAIN, Source
+from w2vcli.errors import W2VError
+from w2vcli.formats.source import COPY_AGAIN, MAX_KEY_BYTES, Source
 from w2vcli.model import Floats, Model
 from w2vcli.native import vector_files as native
 from w2vcli.parallel import map_in_order, row_blocks
@@ -15,6 +16,7 @@ from w2vcli.vocab import PackedWords, Vocab
 _log = logging.getLogger(__name__)
 _HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*(\d{1,30})[ \t]+(\d{1,30})[ \t]*(?:\r*\n|\r|\Z)")
 _QUOTED_BYTES = 60
+_BYTE_NAMES = {b" ": "a space", b"\n": "a line break", b"\r": "a line break", b"\0": "a NUL"}
 
 
 class Header(NamedTuple):
@@ -38,13 +40,32 @@ def quote(raw: bytes) -> str:
     return repr(shown + "…" * (len(raw) > _QUOTED_BYTES))
 
 
+def check_keys(vocab: Vocab, format: str, *forbidden: bytes) -> None:
+    """Refuse a key that is too long to read back, or holds one of these bytes."""
+    keys, offsets = vocab.packed
+    for byte in forbidden:
+        if (at := keys.find(byte)) >= 0:
+            row = int(offsets.searchsorted(at, "right")) - 1
+            raise refuse_key(vocab, row, f"holds {_BYTE_NAMES[byte]}", format)
+    for row in np.flatnonzero(np.diff(offsets) > MAX_KEY_BYTES).tolist():
+        raise refuse_key(vocab, row, f"is over {MAX_KEY_BYTES:,} bytes", format)
+
+
+def refuse_key(vocab: Vocab, row: int, cause: str, format: str) -> W2VError:
+    key = quote(vocab.word(row).encode(errors="surrogateescape"))
+    return W2VError(
+        f"row {row + 1}: the key {key} {cause}, so it would not read back from the {format} "
+        "format; leave it out, or write a .w2v file"
+    )
+
+
 def too_few_rows(expected: int, found: int) -> str:
     return f"row {found + 1}: expected {expected} rows, found {found}; {COPY_AGAIN}"
 
 
-def assemble(source: Source, keys: list[PackedWords], vectors: Floats) -> Model:
+def assemble(source: Source, keys: PackedWords, vectors: Floats) -> Model:
     """The model of the rows read, keeping the first of each key."""
-    vocab = Vocab(PackedWords.join(keys))
+    vocab = Vocab(keys)
     kept = vocab.first_rows()
     if kept is None:
         return Model(vocab, vectors)

@@ -1,32 +1,58 @@
-"""The formats' names, suffixes and files. Needs no NumPy, so that options can import it."""
+"""Every vector format. A new one is a module of this package and an entry in `FORMATS`.
 
+A module that is read has `recognises(source)` and `read(source, limit)`. One that is written has
+`write(model, *files)`, and may refuse early with `check_settings(settings)` and
+`check_words(vocab)`. This file needs no NumPy, so that options can import it.
+"""
+
+import importlib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal, TypeAlias, cast, get_args
+from types import ModuleType
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 from w2vcli.errors import UsageError
 from w2vcli.files import StrPath, is_standard_stream, plain_suffix
 
-Format: TypeAlias = Literal["binary", "text", "glove", "fasttext", "w2v", "npy", "projector"]
 
-_SUFFIXES: dict[str, Format] = {
-    ".bin": "binary",
-    ".txt": "text",
-    ".vec": "text",
-    ".w2v": "w2v",
-    ".npy": "npy",
-    ".tsv": "projector",
+class Entry(NamedTuple):
+    suffixes: tuple[str, ...]
+    """Empty if it is only read. A suffix alone stands for the last format that lists it."""
+    word_list: str | None = None
+    """The suffix of a second file, which holds the words."""
+
+
+# A file is read as the first of these that recognises it.
+FORMATS = {
+    "w2v": Entry((".w2v",)),
+    "fasttext": Entry((".bin",)),
+    "npy": Entry((".npy",), ".words.txt"),
+    "dl4j": Entry(()),
+    "projector": Entry((".tsv",), ".words.tsv"),
+    "table": Entry(()),
+    "glove": Entry((".txt", ".vec")),
+    "text": Entry((".txt", ".vec")),
+    "binary": Entry((".bin",)),
 }
-_SHARES_SUFFIX_WITH = {"fasttext": "binary", "glove": "text"}
-_WORD_LISTS = {"npy": ".words.txt", "projector": ".words.tsv"}
+_WRITTEN = tuple(name for name, entry in FORMATS.items() if entry.suffixes)
+_SUFFIXES = {suffix: name for name, entry in FORMATS.items() for suffix in entry.suffixes}
+
+if TYPE_CHECKING:
+    Format: TypeAlias = str
+else:
+    Format = Literal[_WRITTEN]
+
+
+def module_of(format: str) -> ModuleType:
+    return importlib.import_module(f"{__package__}.{format}")
 
 
 def format_for(path: StrPath, format: str | None = None) -> Format:
     """`format` if given, or else the one that the suffix stands for. Stdout gets text."""
     if format is not None:
-        if format not in get_args(Format):
-            raise UsageError(f"no format is named {format!r}; use {', '.join(get_args(Format))}")
-        return cast(Format, format)
+        if format not in _WRITTEN:
+            raise UsageError(f"no format is named {format!r}; use {', '.join(_WRITTEN)}")
+        return format
     if is_standard_stream(path):
         return "text"
     if found := _SUFFIXES.get(plain_suffix(path)):
@@ -41,8 +67,8 @@ def formats_for(paths: Sequence[StrPath], format: str | None = None) -> list[For
     """Among several outputs, `format` is not for one whose suffix stands for another kind."""
     if format is None or len(paths) < 2:
         return [format_for(path, format) for path in paths]
-    fitting = (None, format, _SHARES_SUFFIX_WITH.get(format))
-    fits = [_SUFFIXES.get(plain_suffix(path)) in fitting for path in paths]
+    fitting = FORMATS[format_for(paths[0], format)].suffixes
+    fits = [suffix in fitting or suffix not in _SUFFIXES for suffix in map(plain_suffix, paths)]
     if not any(fits):
         raise UsageError(f"--format {format} suits none of the outputs' suffixes; leave it out")
     return [
@@ -53,11 +79,11 @@ def formats_for(paths: Sequence[StrPath], format: str | None = None) -> list[For
 def output_files(path: StrPath, format: str | None = None) -> list[StrPath]:
     """The files that saving to `path` writes: itself, and for some formats a word list."""
     format = format_for(path, format)
-    if format not in _WORD_LISTS:
+    if not (word_list := FORMATS[format].word_list):
         return [path]
     if is_standard_stream(path):
         raise UsageError(f"{format} is two files, so it cannot go to stdout; name a file")
     path = Path(path)
     compression = path.suffix if path.suffix.lower() != plain_suffix(path) else ""
     stem = Path(path.name.removesuffix(compression)).stem
-    return [path, path.parent / f"{stem}{_WORD_LISTS[format]}{compression}"]
+    return [path, path.parent / f"{stem}{word_list}{compression}"]

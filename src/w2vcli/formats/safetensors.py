@@ -7,12 +7,10 @@ and saved from padded rows to any stream with no second copy.
 import json
 import math
 from collections.abc import Mapping
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-
-from w2vcli.formats.arrays import write_array
 
 _KINDS = {"F": "f", "I": "i", "U": "u"}
 _DTYPES = {"BOOL": np.dtype(bool)} | {
@@ -25,9 +23,12 @@ _DTYPE_NAMES = {dtype: name for name, dtype in _DTYPES.items()}
 _ALIGNMENT = 64
 
 
-def write(file: BinaryIO, metadata: Mapping[str, str], tensors: Mapping[str, NDArray[Any]]) -> None:
+def lay_out(
+    metadata: Mapping[str, str], tensors: Mapping[str, NDArray[Any]]
+) -> tuple[bytes, list[NDArray[Any]]]:
+    """The header, and the arrays that follow it. Those of one type stay in the order given."""
     # No gaps are allowed, so only this order aligns every array.
-    names = sorted(tensors, key=lambda name: (-tensors[name].itemsize, name))
+    names = sorted(tensors, key=lambda name: -tensors[name].itemsize)
     index: dict[str, Any] = {"__metadata__": metadata}
     end = 0
     for name in names:
@@ -40,14 +41,16 @@ def write(file: BinaryIO, metadata: Mapping[str, str], tensors: Mapping[str, NDA
         end += tensor.nbytes
     header = json.dumps(index, separators=(",", ":")).encode()
     header += b" " * (-(8 + len(header)) % _ALIGNMENT)
-    file.write(len(header).to_bytes(8, "little") + header)
-    for name in names:
-        write_array(file, tensors[name])
+    return len(header).to_bytes(8, "little") + header, [tensors[name] for name in names]
+
+
+def header_size(data: NDArray[np.uint8]) -> int:
+    return 8 + int.from_bytes(data[:8].tobytes(), "little")
 
 
 def read(data: NDArray[np.uint8]) -> tuple[dict[str, str], dict[str, NDArray[Any]]]:
     """The metadata, and views of the arrays. An index that does not fit raises ValueError."""
-    start = 8 + int.from_bytes(data[:8].tobytes(), "little")
+    start = header_size(data)
     if start > len(data):
         raise ValueError(f"expected at least {start:,} bytes, found {len(data):,}")
     index = json.loads(data[8:start].tobytes())
@@ -61,6 +64,5 @@ def read(data: NDArray[np.uint8]) -> tuple[dict[str, str], dict[str, NDArray[Any
         first, last = entry["data_offsets"]
         if first < 0 or last - first != math.prod(shape) * dtype.itemsize:
             raise ValueError(f"the size of {name} does not match its shape")
-        view = data[start + first : start + last].view(dtype).reshape(shape)
-        tensors[name] = np.require(view, requirements="A")
+        tensors[name] = data[start + first : start + last].view(dtype).reshape(shape)
     return metadata, tensors

@@ -1,7 +1,6 @@
-"""word2vec's text format, and GloVe's, which is the same without the header."""
+"""word2vec's text format. Its reader also takes rows that have no header."""
 
 import codecs
-import logging
 import re
 from collections.abc import Iterator
 from functools import partial
@@ -11,21 +10,27 @@ from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
-from w2vcli.errors import W2VError
+from w2vcli.files.lines import cut_lines
 from w2vcli.formats import keyed
+from w2vcli.formats.last_number import looks_cut
 from w2vcli.formats.source import COPY_AGAIN, MAX_DIM, NOT_VECTORS, Source
 from w2vcli.model import Floats, Model
 from w2vcli.native.vector_files import scan_text
 from w2vcli.parallel import map_in_order
-from w2vcli.vocab import PackedWords
+from w2vcli.vocab import PackedWords, Vocab
 
-_log = logging.getLogger(__name__)
 _BLOCK_BYTES = 1 << 20
 _MAX_LINE_BYTES = 32 * MAX_DIM
-_SAMPLE_LINES = 25
+SAMPLE_LINES = 25
+_VOTING_LINES = 200
 _NUMBER = re.compile(rb"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 # What its writer meant as a number, though it may not be one that we accept.
 _VALUE = re.compile(rb"[-+]?(?:[.,]?\d[-+.,\de]*|nan|inf(?:inity)?)", re.IGNORECASE)
+# "nan " is four bytes, so the text of a diverged run would pass for raw floats if it had no vote.
+_NUMBER_FIELD = re.compile(
+    rb"[ \t][-+]?(?:[.,]?\d[.,\d]*(?:e[-+]?\d+)?|nan|inf)(?:[ \t]|$)", re.IGNORECASE
+)
+_CONTROL = re.compile(rb"[\0-\x08\x0e-\x1f]")
 
 
 class Scanned(NamedTuple):
@@ -36,13 +41,31 @@ class Scanned(NamedTuple):
     """The line after those, if it stopped the scan."""
 
 
-def read(source: Source, limit: int | None) -> Model:
+def recognises(source: Source) -> bool:
     header = keyed.read_header(source.head)
+    return header is not None and is_text(source.head[header.size :])
+
+
+def is_text(rows: bytes) -> bool:
+    """Raw floats spell a number now and then, and keys hold any byte, so the lines vote."""
+    newline = b"\n" if b"\n" in rows else b"\r"
+    lines = [line.rstrip() for line in rows.split(newline) if line.strip()][:_VOTING_LINES]
+    votes = sum(bool(_NUMBER_FIELD.search(line)) for line in lines)
+    return 2 * votes > len(lines) or (votes > 0 and not _CONTROL.search(rows))
+
+
+def read(source: Source, limit: int | None) -> Model:
+    return keyed.assemble(source, *read_rows(source, limit, keyed.read_header(source.head)))
+
+
+def read_rows(
+    source: Source, limit: int | None, header: keyed.Header | None
+) -> tuple[PackedWords, Floats]:
     line = 1 + (len(source.head[: header.size].splitlines()) if header else 0)
     source.skip(header.size if header else 3 * source.head.startswith(codecs.BOM_UTF8))
-    blocks = _whole_lines(source)
+    blocks = whole_lines(source)
     first = next(blocks, b"")
-    dim = header.dim if header else _infer_dim(first)
+    dim = header.dim if header else infer_dim(first)
     if not header and not dim:
         raise source.error(NOT_VECTORS)
     source.check_shape(header.rows if header else 1, dim)
@@ -64,28 +87,26 @@ def read(source: Source, limit: int | None) -> Model:
         if done == limit:
             break
         if block.bad_line:
-            raise source.error(f"row {done + 1} (line {line}){_fault(block.bad_line, dim)}")
+            raise source.error(f"row {done + 1} (line {line}){fault(block.bad_line, dim)}")
     if header and (done != limit or done > header.rows):
         _check_row_count(source, header.rows, done, keys)
     vectors.resize((done, dim), refcheck=False)
-    return keyed.assemble(source, keys, vectors)
+    return PackedWords.join(keys), vectors
+
+
+def check_words(vocab: Vocab, format: str = "text") -> None:
+    keyed.check_keys(vocab, format, b"\n")
+    if b" " in vocab.packed.text or b"\t" in vocab.packed.text:
+        for row, word in enumerate(vocab.words):
+            if " " in word or "\t" in word:
+                key = word.encode(errors="surrogateescape")
+                if scan(key + b" 0.5 0.5 0.5\n", dim=3).keys.text != key:
+                    cause = "has a blank at one end, or numbers among its parts"
+                    raise keyed.refuse_key(vocab, row, cause, format)
 
 
 def write(model: Model, file: BinaryIO) -> None:
     keyed.write_header(model, file)
-    keyed.write_rows(file, model.vocab, model.vectors)
-
-
-def write_glove(model: Model, file: BinaryIO) -> None:
-    first = model.vocab.word(0)
-    sample = slice(_SAMPLE_LINES)
-    lines = bytes(keyed.print_rows(model.vocab.select(sample).packed, model.vectors[sample]))
-    # With no header, the first bytes must tell the format, and the first rows the dimension.
-    if re.match("[\ufeff\x00-\x1f\udc80-\udcff]", first) or _infer_dim(lines) != model.dim:
-        raise W2VError(
-            f"a glove file that starts with keys such as {first!r} would not read back; "
-            "use --format text"
-        )
     keyed.write_rows(file, model.vocab, model.vectors)
 
 
@@ -98,22 +119,22 @@ def scan(lines: bytes, dim: int) -> Scanned:
     return Scanned(keys, vectors[:rows], line_count, lines[used:].partition(b"\n")[0])
 
 
-def _whole_lines(source: Source) -> Iterator[bytes]:
+def whole_lines(source: Source) -> Iterator[bytes]:
     """Blocks that end where a line does."""
     lone_cr = b"\r" in source.head and b"\n" not in source.head[:-1]
-    newline = b"\r" if lone_cr else b"\n"
-    rest = b""
-    while piece := source.read(_BLOCK_BYTES):
-        end = piece.rfind(newline) + 1
-        if end:
-            block, rest = rest + memoryview(piece)[:end], b""
-            yield block.replace(b"\r", b"\n") if lone_cr else block
-        rest += piece[end:]
-        if len(rest) > _MAX_LINE_BYTES:
+    lines = rest = b""
+    for block in map(bytes, cut_lines(source, _BLOCK_BYTES, _MAX_LINE_BYTES)):
+        if len(block) > _MAX_LINE_BYTES // 2 and not re.search(rb"[\r\n]", block):
             raise source.error(f"a line is over {_MAX_LINE_BYTES:,} bytes, too long for a vector")
-    if rest[-1:].isdigit():
-        _log.warning(f"{source.name}: the last line has no line end; was the file cut short?")
-    yield rest
+        block = block.replace(b"\r", b"\n") if lone_cr else block
+        end = block.rfind(b"\n") + 1
+        lines, rest = block[:end] or lines, block[end:]
+        yield block
+    if looks_cut(lines, rest):
+        raise source.error(
+            f"the file ends inside its last number, at {keyed.quote(rest[-20:])}: that is shorter "
+            "than the others and has no line end; copy the file again, or if it is whole, add one"
+        )
 
 
 def _initial_matrix(
@@ -144,13 +165,13 @@ def _trailing_values(fields: list[bytes]) -> int:
     return sum(1 for _ in takewhile(_VALUE.fullmatch, reversed(fields[1:])))
 
 
-def _infer_dim(lines: bytes) -> int:
+def infer_dim(lines: bytes) -> int:
     """The usual number of values in the first rows, some of whose keys may be odd."""
-    rows = filter(None, map(_fields, lines.lstrip().split(b"\n", _SAMPLE_LINES)[:_SAMPLE_LINES]))
+    rows = filter(None, map(_fields, lines.lstrip().split(b"\n", SAMPLE_LINES)[:SAMPLE_LINES]))
     return mode([*map(_trailing_values, rows)] or [0])
 
 
-def _fault(line: bytes, dim: int) -> str:
+def fault(line: bytes, dim: int) -> str:
     """Why `line` is not a row."""
     fields = _fields(line)
     place = f", {keyed.quote(fields[0])}: expected"

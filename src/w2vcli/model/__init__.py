@@ -1,7 +1,8 @@
 """The one model type that every method returns and every reader yields, and its parts."""
 
-from w2vcli.model.model import Floats, Method, Metric, Model, Neighbour, Weighting, batch_size
+from w2vcli.model.model import Floats, Model, Neighbour, Weighting
 from w2vcli.model.reading import Reading
+from w2vcli.model.search.queries import Method, Metric, batch_size
 from w2vcli.model.weights import Objective, Weights
 
 __all__ = [

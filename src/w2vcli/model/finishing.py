@@ -58,7 +58,7 @@ def _make_vectors(vocab: Vocab, weights: Weights, matrix: str) -> tuple[Floats, 
     """
     projection = Projection(matrix)
     if matrix == "output":
-        return weights.output, projection
+        return np.require(weights.output, requirements="A"), projection
     if weights.ngrams:
         vectors = weights.ngrams.compose(vocab.words, weights.input)
     else:

@@ -1,23 +1,30 @@
 """The one model type that every trainer returns and every reader yields."""
 
-import logging
-import math
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import KW_ONLY, dataclass, field, replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass, field, fields, replace
 from functools import cached_property
-from itertools import islice
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.errors import UsageError, W2VError
+from w2vcli.model.mapped import CheckedMatrix, check_files, file_of
 from w2vcli.model.projection import Projection
 from w2vcli.model.provenance import Provenance
 from w2vcli.model.reading import Reader, Reading
 from w2vcli.model.search.expressions import Term, parse_expression, parse_text, split_words
 from w2vcli.model.search.operands import Neighbour as Neighbour
-from w2vcli.model.search.operands import Operands, nearest
+from w2vcli.model.search.queries import (
+    WORD_TYPES,
+    Method,
+    Metric,
+    Query,
+    Search,
+    Word,
+    similarity,
+    spelling_of,
+)
 from w2vcli.model.search.ranking import Floats as Floats
 from w2vcli.model.search.ranking import unit
 from w2vcli.model.search.spelling import Speller, UnknownWordError
@@ -33,17 +40,9 @@ from w2vcli.vocab import Vocab
 if TYPE_CHECKING:
     from w2vcli.model.embedding import Embedder
 
-Query: TypeAlias = str | Sequence[Term] | NDArray[np.floating[Any]]
-"""A word, an expression such as `king - man + woman`, its terms, or a vector."""
-Metric: TypeAlias = Literal["cosine", "dot"]
-Method: TypeAlias = Literal["add", "mul"]
 Weighting: TypeAlias = Literal["sif", "mean"]
 
-_BATCH_QUERIES = 2048
-_BATCH_ANSWERS = 1 << 20
 _WORDS_SAMPLED = 100
-
-_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,7 +50,7 @@ class Model:
     """Word vectors: `model[word]` is a NumPy array, and iteration gives the words in row order."""
 
     vocab: Vocab
-    vectors: Floats
+    vectors: CheckedMatrix = CheckedMatrix()
     """One row a word: what queries search and word-level files hold. May be a read-only map."""
     weights: Weights | None = None
     """Present in full models only."""
@@ -66,8 +65,6 @@ class Model:
     provenance: Provenance | None = None
     checkpoint: dict[str, Any] | None = None
     """What a run needs to go on from this model, as JSON that only `train.checkpoint` reads."""
-    _found: dict[str, int] = field(default_factory=dict, init=False)
-    """A loop meets the same words again, and a dict of all words would slow a single query."""
     _embedders: dict[str, "Embedder"] = field(default_factory=dict, init=False)
 
     def __repr__(self) -> str:
@@ -79,21 +76,30 @@ class Model:
     def __iter__(self) -> Iterator[str]:
         return iter(self.words)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the caches, which hold locks and open files."""
+        return {part.name: vars(self)[part.name] for part in fields(self)} | {"_embedders": {}}
+
     def __contains__(self, word: object) -> bool:
         """Whether `word` has a row. A subword model gives vectors to other words as well."""
-        return isinstance(word, str) and self.find(word) is not None
+        is_word = isinstance(word, WORD_TYPES) and not isinstance(word, bool)
+        return is_word and self.find(str(word)) is not None
 
-    def __getitem__(self, words: str | Iterable[str]) -> Floats:
+    def __getitem__(self, words: Word | Iterable[Word]) -> Floats:
         """A copy of the vector of a word as `read` takes it, or a matrix for several words."""
-        if isinstance(words, str):
-            row = self.find(words)
-            vector: Floats = self._unseen([words])[0] if row is None else self.vectors[row]
-            return vector.copy()
-        words = list(words)
-        rows = list(map(self.find, words))
+        row_of, matrix, file_changed = self._lookup
+        if (row := row_of(words)) is not None:
+            vector: Floats = matrix[row].copy()
+            if not file_changed():
+                return vector
+        if isinstance(words, str | bytes) or not isinstance(words, Iterable):
+            return np.asarray(self[[spelling_of(words)]][0])
+        spellings = list(words)
+        rows = list(map(self.find, spellings))
         vectors = self.vectors[[row or 0 for row in rows]]
         if unseen := [at for at, row in enumerate(rows) if row is None]:
-            vectors[unseen] = self._unseen([words[at] for at in unseen])
+            vectors[unseen] = self._unseen([str(spellings[at]) for at in unseen])
+        self.check_file()
         return vectors
 
     @property
@@ -131,7 +137,8 @@ class Model:
 
     def is_trained(self, row: int) -> bool:
         """In every format, a word that training never reached has a vector of zeros."""
-        return bool(self.vectors[row].any())
+        vector = self.vectors[row]
+        return bool(vector[0] or vector.any())
 
     def trained(self) -> NDArray[np.bool_]:
         """`is_trained` of every row."""
@@ -142,16 +149,17 @@ class Model:
         """The rows that may be answers. Senses are not, or `king#1` would be next to `king`."""
         return self.vectors[: self.plain_words][:limit]
 
-    def find(self, word: str) -> int | None:
+    def check_file(self) -> None:
+        """Call this after reading `vectors`: it raises if their file was overwritten meanwhile."""
+        check_files(self, self.weights, self.ngrams)
+
+    def find(self, word: Word) -> int | None:
         """The row of `word`, in any Unicode normal form, and in any case if training folded it."""
-        if (row := self._found.get(word)) is not None:
+        if (row := self.vocab.row(word)) is not None:
             return row
+        word = spelling_of(word)
         row = self.vocab.find(word)
-        if row is not None:
-            self._found[word] = row
-        elif self.pipeline.folds_case:
-            return self.vocab.find(word.lower())
-        return row
+        return self.vocab.find(word.lower()) if row is None and self.pipeline.folds_case else row
 
     def as_trained(self, word: str) -> str:
         """`word` as training would have read it."""
@@ -220,19 +228,15 @@ class Model:
 
     def similarity(self, first: Query, second: Query, *, metric: Metric = "cosine") -> float:
         """The cosine, which is 0 beside a zero vector, or the dot product."""
-        _check_scoring(metric, "add")
-        cosine = metric == "cosine"
-        a, b = self._total(first, cosine), self._total(second, cosine)
-        scale = math.sqrt(a.dot(a) * b.dot(b)) if cosine else 1
-        return float(a.dot(b)) / scale if scale else 0.0
+        return similarity(self, first, second, metric)
 
-    def odd_one_out(self, words: Sequence[str]) -> Neighbour:
+    def odd_one_out(self, words: Sequence[Word]) -> Neighbour:
         """The word farthest from the mean direction of all, with its cosine to that mean."""
         if isinstance(words, str) or len(words) < 3:
             raise W2VError(f"an odd one out takes a list of three words or more, not {words!r}")
         vectors = unit(self[words])
         cosines = vectors @ unit(vectors.mean(axis=0))
-        return Neighbour(words[int(cosines.argmin())], float(cosines.min()))
+        return Neighbour(str(words[int(cosines.argmin())]), float(cosines.min()))
 
     def neighbours(
         self,
@@ -245,8 +249,7 @@ class Model:
         min_score: float | None = None,
     ) -> list[Neighbour]:
         """The `k` nearest of the first `limit` words, exactly, less the query's own words."""
-        _check_search(k, metric, method, limit, min_score)
-        return self._nearest([self._operands(query)], k, metric, method, limit, min_score)[0]
+        return Search(self, k, metric, method, limit, min_score).one(query)
 
     def neighbours_batch(
         self,
@@ -261,34 +264,10 @@ class Model:
     ) -> list[list[Neighbour]]:
         """`neighbours` of each query, in order. Thousands share one pass over the matrix.
 
-        A query with an unknown word gets an empty list and a logged warning, unless `strict`.
+        A query with an unknown or untrained word gets an empty list and a logged warning, unless
+        `strict`.
         """
-        _check_search(k, metric, method, limit, min_score)
-        if isinstance(queries, str):
-            raise UsageError("neighbours_batch takes a list of queries; for one, use neighbours")
-        unknown: list[str] = []
-
-        def look_up(query: Query) -> Operands | None:
-            try:
-                return self._operands(query)
-            except UnknownWordError as error:
-                if strict:
-                    raise
-                unknown.append(error.word)
-                return None
-
-        answers: list[list[Neighbour]] = []
-        pending = map(look_up, queries)
-        while batch := list(islice(pending, batch_size(min(k, len(self))))):
-            known = [operands for operands in batch if operands]
-            found = iter(self._nearest(known, k, metric, method, limit, min_score) if known else ())
-            answers += [next(found) if operands else [] for operands in batch]
-        if unknown:
-            _log.warning(
-                f"{len(unknown):,} of {len(answers):,} queries have no answer, for an unknown word "
-                f"such as {unknown[0]!r}"
-            )
-        return answers
+        return Search(self, k, metric, method, limit, min_score).many(queries, strict)
 
     def embed(self, texts: str | Iterable[str | None], *, weighting: Weighting = "sif") -> Floats:
         """A row for each raw text, in order, or a vector for one. No known word gives zeros.
@@ -306,65 +285,14 @@ class Model:
             self._embedders[weighting] = Embedder(self, weighting)
         return self._embedders[weighting]
 
-    def _nearest(
-        self,
-        queries: list[Operands],
-        k: int,
-        metric: Metric,
-        method: Method,
-        limit: int | None,
-        min_score: float | None,
-    ) -> list[list[Neighbour]]:
-        matrix, cosine = self.candidates(limit), metric == "cosine"
-        found = nearest(matrix, self.vocab, queries, min(k, len(matrix)), cosine, method == "mul")
-        if min_score is None:
-            return found
-        return [[near for near in words if near.score >= min_score] for words in found]
+    @cached_property
+    def _lookup(self) -> tuple[Callable[[object], int | None], Floats, Callable[[], bool]]:
+        """What `model[word]` needs, found once, since loops call it millions of times."""
+        file = file_of(self.vectors)
+        return self.vocab.row, self.vectors, file.changed if file else bool
 
     def _unseen(self, words: Sequence[str]) -> Floats:
         vectors, known = self.reader.vectors(words)
         if not all(known):
             raise self.unknown(words[known.index(False)])
         return vectors
-
-    def _total(self, query: Query, cosine: bool) -> NDArray[np.float64]:
-        row = self.find(query) if isinstance(query, str) else None
-        query = self.parse_text(query) if isinstance(query, str) and row is None else query
-        vector = self._operands(query).total(cosine)[0] if row is None else self.vectors[row]
-        return np.asarray(vector, np.float64)
-
-    def _operands(self, query: Query) -> Operands:
-        if isinstance(query, str) and (row := self.find(query)) is not None:
-            return Operands(self.vectors[row : row + 1], [1], {row})
-        if isinstance(query, np.ndarray):
-            if query.shape != (self.dim,) or not np.isfinite(query).all():
-                raise UsageError(f"a query vector must hold {self.dim} finite numbers")
-            return Operands(query.astype(np.float32)[None], [1], set())
-        terms = self.parse(query) if isinstance(query, str) else query
-        if not terms or not all(isinstance(term, Term) for term in terms):
-            raise UsageError("a query is a word, an expression such as 'a - b + c', or an array")
-        words = [term.word for term in terms]
-        rows = {row for word in words for row in self.read(word).rows if row is not None}
-        return Operands(self[words], [term.sign for term in terms], rows)
-
-
-def batch_size(k: int) -> int:
-    """How many queries to search for at once, so that their answers take bounded memory."""
-    return max(1, min(_BATCH_QUERIES, _BATCH_ANSWERS // max(k, 1)))
-
-
-def _check_search(
-    k: int, metric: str, method: str, limit: int | None, min_score: float | None
-) -> None:
-    _check_scoring(metric, method)
-    if k < 1 or (limit is not None and limit < 1):
-        raise UsageError(f"k and limit must be at least 1, not {k} and {limit}")
-    if min_score is not None and math.isnan(min_score):
-        raise UsageError("the least score must be a number, not nan")
-
-
-def _check_scoring(metric: str, method: str) -> None:
-    if metric not in ("cosine", "dot") or method not in ("add", "mul"):
-        raise UsageError(f"metric is cosine or dot and method add or mul, not {metric}, {method}")
-    if (metric, method) == ("dot", "mul"):
-        raise UsageError("the method mul multiplies cosines, so it cannot take the metric dot")

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from w2vcli.model.mapped import checked, unchecked
 from w2vcli.model.model import Floats, Model
-from w2vcli.model.senses import SenseTable
+from w2vcli.model.senses import SenseTable, word_of_sense
 
 
 def select_rows(model: Model, rows: slice | NDArray[np.integer]) -> Model:
@@ -24,16 +25,33 @@ def select_rows(model: Model, rows: slice | NDArray[np.integer]) -> Model:
     def part(array: Floats | None) -> Floats | None:
         return None if array is None else array[rows]
 
-    vectors, weights = model.vectors[rows], model.weights
+    def rows_of(owner: object, name: str) -> Floats:
+        """A slice of a mapped matrix is checked only if it is used."""
+        matrix = unchecked(owner, name)
+        return (matrix if isinstance(rows, slice) else checked(matrix))[rows]
+
+    vectors, weights = rows_of(model, "vectors"), model.weights
     if weights:
+        is_shared = unchecked(weights, "input") is unchecked(model, "vectors")
+        # A Huffman tree's nodes mean nothing beside another vocabulary.
+        no_tree = unchecked(weights, "output")[:0]
         weights = replace(
             weights,
-            input=vectors if weights.input is model.vectors else weights.input[rows],
-            # A Huffman tree's nodes mean nothing beside another vocabulary.
-            output=weights.output[:0] if weights.objective.has_tree else weights.output[rows],
+            input=vectors if is_shared else rows_of(weights, "input"),
+            output=no_tree if weights.objective.has_tree else rows_of(weights, "output"),
             noise=part(weights.noise),
             biases=part(weights.biases),
             squared_gradients=part(weights.squared_gradients),
         )
     vocab = model.vocab.select(rows)
     return replace(model, vocab=vocab, vectors=vectors, weights=weights, sense_table=senses)
+
+
+def without_cut_senses(model: Model) -> Model:
+    """If a file's first rows end among a word's senses, drop those, which would pass for words."""
+    if model.sense_table is not None or model.weights or model.plain_words < len(model):
+        return model
+    end, last = len(model), word_of_sense(model.vocab, len(model) - 1)
+    while last is not None and end > 1 and word_of_sense(model.vocab, end - 1) == last:
+        end -= 1
+    return replace(model, vocab=model.vocab.select(slice(end)), vectors=model.vectors[:end])

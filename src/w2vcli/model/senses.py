@@ -44,8 +44,7 @@ class SenseTable(NamedTuple):
     @classmethod
     def infer(cls, vocab: Vocab, vectors: NDArray[np.float32], first: int) -> Self:
         """From the names and the vectors of the rows from `first` on."""
-        names = (vocab.word(row).rpartition("#")[0] for row in range(first, len(vocab)))
-        words = [vocab.row(name) or 0 for name in names]
+        words = [word_of_sense(vocab, row) or 0 for row in range(first, len(vocab))]
         found = dict(sense for word in set(words) for sense in infer_senses(vocab, vectors, word))
         shares = [found.get(row, 0) for row in range(first, len(vocab))]
         return cls(np.array(words, np.int64), np.array(shares, np.float32))
@@ -77,6 +76,12 @@ def sense_names(word: str) -> Iterator[str]:
     return (f"{word}#{number}" for number in count(1))
 
 
+def word_of_sense(vocab: Vocab, row: int) -> int | None:
+    """The row of the word that this row is named as a sense of."""
+    name = _SENSE_NAME.fullmatch(vocab.word(row))
+    return vocab.row(name[1]) if name else None
+
+
 def infer_senses(vocab: Vocab, vectors: NDArray[np.float32], row: int) -> list[Sense]:
     """The senses of the word in `row`, each with its share of the word's occurrences."""
     named = map(vocab.row, sense_names(vocab.word(row)))
@@ -97,8 +102,7 @@ def count_plain_words(vocab: Vocab, vectors: NDArray[np.float32]) -> int:
     """How many rows come before the senses: all of them, in most models."""
 
     def is_sense(row: int) -> bool:
-        name = _SENSE_NAME.fullmatch(vocab.word(row))
-        word = vocab.row(name[1]) if name else None
+        word = word_of_sense(vocab, row)
         return word is not None and any(row == s.row for s in infer_senses(vocab, vectors, word))
 
     first = end = len(vocab)

@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from w2vcli.model.mapped import CheckedMatrix, checked, unchecked
 from w2vcli.model.quantized import QuantizedMatrix
 from w2vcli.native import ngrams as native
 from w2vcli.native.packed_words import pack
@@ -72,18 +73,22 @@ class NgramScheme:
 @dataclass(frozen=True, eq=False)
 class NgramTable:
     scheme: NgramScheme
-    rows: NDArray[np.float32]
+    rows: CheckedMatrix = CheckedMatrix()
     """One row a bucket."""
     kept: NDArray[np.integer] | None = None
     """In a pruned table, the bucket of each row, rising. The other buckets count as zeros."""
 
     def __post_init__(self) -> None:
         buckets = self.scheme.buckets if self.kept is None else len(self.kept)
-        if len(self.rows) != buckets or not buckets:
-            raise ValueError(f"{len(self.rows)} n-gram rows for {buckets} buckets")
+        if self.shape[0] != buckets or not buckets:
+            raise ValueError(f"{self.shape[0]} n-gram rows for {buckets} buckets")
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return unchecked(self, "rows").shape
 
     def buckets(self) -> NDArray[np.integer]:
-        return np.arange(len(self.rows)) if self.kept is None else self.kept
+        return np.arange(self.shape[0]) if self.kept is None else self.kept
 
     def find_rows(self, words: Sequence[str]) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
         """As `NgramScheme.hash_words`, but with each bucket's row, or -1 if it was pruned."""
@@ -93,31 +98,36 @@ class NgramTable:
     @cached_property
     def _row_of_bucket(self) -> NDArray[np.int32]:
         rows = np.full(self.scheme.buckets, -1, np.int32)
-        rows[self.kept] = np.arange(len(self.rows))
+        rows[self.kept] = np.arange(self.shape[0])
         return rows
 
     def compose(
-        self, words: Sequence[str], own_rows: NDArray[np.float32] | None = None
+        self,
+        words: Sequence[str],
+        own_rows: NDArray[np.float32] | None = None,
+        *,
+        out: NDArray[np.float32] | None = None,
     ) -> NDArray[np.float32]:
         """Each word's mean of its own row, if given, and its n-grams' rows; zeros if none."""
-        means = np.zeros((len(words), self.rows.shape[1]), np.float32)
+        means = np.empty((len(words), self.shape[1]), np.float32) if out is None else out
 
         def fill(block: slice) -> None:
-            if own_rows is not None:
-                means[block] = own_rows[block]
+            means[block] = 0 if own_rows is None else own_rows[block]
             counts = self.add_ngrams(words[block], means[block]) + (own_rows is not None)
             means[block] /= np.maximum(counts, 1)
 
-        for _ in map_in_order(fill, row_blocks(*means.shape)):
-            pass
+        blocks = list(row_blocks(*means.shape))
+        list((map_in_order if len(blocks) > 1 else map)(fill, blocks))
         return means
 
     def add_ngrams(self, words: Sequence[str], sums: NDArray[np.float32]) -> NDArray[np.float32]:
         """Add each word's n-gram rows to its sum. Returns how many it has, as a column."""
         offsets, rows = self.find_rows(words)
-        if isinstance(self.rows, QuantizedMatrix):
-            sums += self.rows.sum_rows(rows, offsets)
+        table = checked(unchecked(self, "rows"), rows)
+        if isinstance(table, QuantizedMatrix):
+            sums += table.sum_rows(rows, offsets)
         else:
-            padded_at_most = self.rows.strides[1] == self.rows.itemsize
-            native.add_rows(self.rows if padded_at_most else self.rows.copy(), offsets, rows, sums)
+            padded_at_most = table.strides[1] == table.itemsize
+            native.add_rows(table if padded_at_most else table.copy(), offsets, rows, sums)
+        checked(table, rows)  # Its file may have been overwritten meanwhile.
         return np.diff(offsets).astype(np.float32)[:, None]

@@ -6,6 +6,7 @@ from typing import Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from w2vcli.model.mapped import CheckedMatrix
 from w2vcli.model.search.ranking import Floats
 from w2vcli.model.subwords import NgramTable
 from w2vcli.vocab import Vocab
@@ -42,9 +43,9 @@ class Objective:
 class Weights:
     """Exactly what training learnt. Rows may be padded, so the matrices need not be contiguous."""
 
-    input: Floats
+    input: CheckedMatrix = CheckedMatrix()
     """Each word's own row. With subwords, its input vector is the mean of this and its n-grams."""
-    output: Floats
+    output: CheckedMatrix = CheckedMatrix()
     """Context rows, or a tree's inner nodes and one unused row. Empty if the tree was dropped."""
     ngrams: NgramTable | None = None
     _: KW_ONLY

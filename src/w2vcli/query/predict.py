@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from w2vcli.errors import W2VError
 from w2vcli.model import Floats, Model, Neighbour, huffman
+from w2vcli.model.search.spelling import UntrainedWordError
 from w2vcli.parallel import row_blocks
 
 if TYPE_CHECKING:
@@ -21,7 +22,8 @@ class Predictor:
     def __init__(self, model: Model) -> None:
         if model.weights is None or model.vocab.counts is None:
             raise W2VError(
-                "--predict needs a full model, and these are plain vectors; train with -o model.w2v"
+                "--predict needs a full model, and this file holds only finished vectors; "
+                "train with -o model.w2v"
             )
         if model.weights.objective.model == "svd":
             raise W2VError("--predict needs a model that predicts contexts, which SVD does not")
@@ -55,6 +57,7 @@ class Predictor:
         for block in row_blocks(len(hidden), len(self._model), _SCORES_AT_ONCE):
             for chances in self.probabilities(hidden[block])[:, :limit]:
                 rows = np.argpartition(-chances, min(k, len(chances)) - 1)[:k]
+                rows = rows[chances[rows] > 0]
                 rows = rows[np.lexsort((rows, -chances[rows]))].tolist()
                 answers.append(
                     [Neighbour(self._model.vocab.word(r), float(chances[r])) for r in rows]
@@ -70,19 +73,27 @@ class Predictor:
             scores = np.hstack([zero, zero + scores]) @ self._turns.T
         else:
             scores += self._log_prior
+        scores[:, self._untrained] = -np.inf
         scores = scores[:, : self._model.plain_words]
         scores -= scores.max(axis=1, keepdims=True)
         chances: Floats = np.exp(scores, out=scores)
         chances /= chances.sum(axis=1, keepdims=True, dtype=np.float64).astype(np.float32)
+        self._model.check_file()
         return chances
 
     def _input_vector(self, word: str) -> Floats:
         row, ngrams = self._model.find(word), self._weights.ngrams
+        if row is not None and not self._model.is_trained(row):
+            raise UntrainedWordError(word)
         if row is not None:
             return self._weights.input_vector(self._model.vocab, row)
         if ngrams and (vector := ngrams.compose([self._model.as_trained(word)])[0]).any():
             return np.array(vector)
         raise self._model.unknown(word)
+
+    @cached_property
+    def _untrained(self) -> NDArray[np.intp]:
+        return np.flatnonzero(~self._weights.input.any(axis=1))
 
     @cached_property
     def _log_prior(self) -> NDArray[np.floating] | float:

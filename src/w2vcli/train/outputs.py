@@ -62,8 +62,9 @@ class Outputs:
         for _, format in self._targets:
             formats.check_words(format, vocab)
 
-    def save(self, model: Model, failures: Failures) -> None:
+    def save(self, model: Model, failures: Failures, threads: int) -> None:
         for path, format in self._targets:
+            save = partial(formats.save, model, path, format, threads=threads)
             with suppress(BrokenPipeError):  # Its reader has had enough.
-                if failures.attempt(partial(formats.save, model, path, format), is_last=True):
+                if failures.attempt(save, is_last=True):
                     self.written.append(path)

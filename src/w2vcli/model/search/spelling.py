@@ -75,3 +75,8 @@ class UnknownWordError(W2VError, KeyError):
         if re.search(r"\w[-+]\w+[-+]\w", self.word):
             return f"{message}; in an expression, put spaces around + and -"
         return message
+
+
+class UntrainedWordError(UnknownWordError):
+    def __str__(self) -> str:
+        return f"'{self.word}' was never trained, and its vector is all zeros"

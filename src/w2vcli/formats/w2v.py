@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.errors import W2VError
-from w2vcli.formats import safetensors, version_1
-from w2vcli.formats.arrays import first_non_finite_row, same_bits
+from w2vcli.formats import integrity, safetensors, version_1
+from w2vcli.formats.arrays import first_non_finite_row, same_bits, write_array
 from w2vcli.formats.source import COPY_AGAIN, Source
 from w2vcli.model import Model, Objective, Weights
+from w2vcli.model.mapped import BLOCK_BYTES, checked
 from w2vcli.model.projection import Projection
 from w2vcli.model.provenance import Provenance
 from w2vcli.model.selection import select_rows
@@ -22,8 +23,10 @@ from w2vcli.text.pipeline import Pipeline
 from w2vcli.vocab import PackedWords, Vocab
 
 VERSION = 2
-MAGIC = re.compile(rb'.{4}\0{4}\{\s*"', re.DOTALL)
 
+_MAGIC = re.compile(rb'.{4}\0{4}\{\s*"', re.DOTALL)
+# The other arrays are copied: they are small, and native code trusts the offsets among them.
+_MAPPED = ("vectors", "input", "output", "ngrams")
 # What JSON of the wrong shape can raise.
 _BAD_INDEX = (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError)
 
@@ -58,12 +61,27 @@ def write(model: Model, file: BinaryIO) -> None:
         for name, record in (vars(records) | {"settings": model.settings}).items()
         if record is not None
     }
-    safetensors.write(file, metadata, _tensors(model))
+    tensors = _tensors(model)
+    header, arrays = safetensors.lay_out(metadata, tensors)
+    # One more entry lengthens the header by far less than this margin.
+    blocks = (len(header) + 1024 + sum(array.nbytes for array in arrays)) // BLOCK_BYTES + 1
+    tensors["checksums"] = np.empty((blocks, integrity.CHECKSUM_BYTES), np.uint8)
+    header, arrays = safetensors.lay_out(metadata, tensors)
+    writer = integrity.ChecksummingWriter(file)
+    writer.write(header)
+    for array in arrays[:-1]:
+        write_array(writer, array)
+    writer.finish(blocks)
+
+
+def recognises(source: Source) -> bool:
+    return bool(_MAGIC.match(source.head))
 
 
 def read(source: Source, limit: int | None) -> Model:
     try:
-        metadata, tensors = safetensors.read(source.whole())
+        data = source.whole()
+        metadata, tensors = safetensors.read(data)
         if metadata.get("format") != "w2v":
             raise source.error("this safetensors file is not a w2v model")
         if (version := int(metadata["version"])) > VERSION:
@@ -71,6 +89,8 @@ def read(source: Source, limit: int | None) -> Model:
                 f"the file has format version {version}, and this w2v reads up to {VERSION}; "
                 "upgrade w2v"
             )
+        source.version = version
+        tensors = _protected(source, data, tensors)
         entries = {k: msgspec.json.decode(v) for k, v in metadata.items() if k != "format"}
         if version == 1:
             entries, tensors = version_1.upgrade(entries, tensors)
@@ -78,8 +98,26 @@ def read(source: Source, limit: int | None) -> Model:
     except _BAD_INDEX as error:
         cause = error if isinstance(error, ValueError) else f"bad or missing entry ({error})"
         raise source.error(f"{cause}; {COPY_AGAIN}") from error
-    source.check_shape(*model.vectors.shape)
-    return select_rows(model, slice(limit)) if limit and limit < len(model.vocab) else model
+    source.check_shape(*tensors["vectors"].shape)
+    if limit and limit < len(model):
+        model = select_rows(model, slice(limit))
+    checked(model.vectors)  # Every use needs them, so damage shows now.
+    return model
+
+
+def _protected(
+    source: Source, data: NDArray[np.uint8], tensors: dict[str, NDArray[Any]]
+) -> dict[str, NDArray[Any]]:
+    """Check the header and the small arrays now, and have each matrix checked when it is read."""
+    if (checksums := tensors.pop("checksums", None)) is not None:
+        integrity.protect(data, integrity.by_checksums(source.name, checksums.tobytes()))
+    else:
+        integrity.protect(data, integrity.by_finiteness(source.name, data, tensors))
+    checked(data[: safetensors.header_size(data)])
+    return {
+        name: tensor if name in _MAPPED and tensor.flags.aligned else checked(tensor).copy()
+        for name, tensor in tensors.items()
+    }
 
 
 def _tensors(model: Model) -> dict[str, NDArray[Any]]:

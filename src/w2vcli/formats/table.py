@@ -1,0 +1,153 @@
+"""Vectors in CSV, or in any table with headings, as data frames and spreadsheets save them."""
+
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from operator import itemgetter
+from typing import NamedTuple
+
+import numpy as np
+
+from w2vcli.files.tables import SEPARATORS, SPACES, NotATableError, Row, Table, number
+from w2vcli.formats import keyed, text
+from w2vcli.formats.source import Source
+from w2vcli.model import Floats, Model
+from w2vcli.vocab import PackedWords
+
+_SAMPLE_LINES = 12
+_CELLS_AT_ONCE = 1 << 17
+_INDEX_HEADING = re.compile(r"|index|id|unnamed: 0|column1", re.IGNORECASE)
+_KEY_HEADING = re.compile(
+    r"|(word|token|term|key|item|name|label|index|\w*id)s?|단어|unnamed: 0", re.IGNORECASE
+)
+
+
+class Layout(NamedTuple):
+    separator: str
+    key: int | None
+    """The column of the words. A bare matrix has none."""
+    values: list[int]
+    header: list[str] | None
+
+
+def recognises(source: Source) -> bool:
+    """Rows of a word and its values between blanks are left to the faster text reader."""
+    layout = layout_of(source)
+    return layout is not None and (
+        layout.header is not None or layout.separator in ",;" or layout.key != 0
+    )
+
+
+def read(source: Source, limit: int | None) -> Model:
+    words, vectors = read_rows(source, limit)
+    return keyed.assemble(source, PackedWords.of(words), vectors)
+
+
+def read_rows(source: Source, limit: int | None) -> tuple[list[str], Floats]:
+    layout = layout_of(source)
+    assert layout
+    dim = len(layout.values)
+    source.check_shape(1, dim)
+    lines = (line for block in text.whole_lines(source) for line in _decode(block))
+    table = Table(lines, source.name, separators=[layout.separator])
+    # A first row with a faulty value looks like a header to `Table`.
+    faulty = [Row(1, table.header)] if table.header and not layout.header else []
+    filled = (row for row in chain(faulty, table) if "".join(row.cells).strip())
+    rows = islice((row for row in filled if row.cells != layout.header), limit)
+    words: list[str] = []
+    vectors = np.empty((0, dim), np.float32)
+    while batch := list(islice(rows, _CELLS_AT_ONCE // dim + 1)):
+        vectors.resize((len(words) + len(batch), dim), refcheck=False)
+        vectors[len(words) :] = _parse_values(source, batch, layout)
+        words += (row.cells[layout.key or 0] for row in batch)
+    source.check_shape(*vectors.shape)
+    return words, vectors
+
+
+def layout_of(source: Source) -> Layout | None:
+    """None unless the first lines are columns of numbers, with few others beside them."""
+    if keyed.read_header(source.head):
+        return None
+    lines = [line for line in _decode(source.head) if line.strip()][: _SAMPLE_LINES + 1]
+    if len(lines) > _SAMPLE_LINES or len(source.head) != source.size:
+        lines = lines[:-1] if lines and not lines[-1].endswith(("\r", "\n")) else lines
+    for separator in (*SEPARATORS, SPACES):
+        try:
+            table = Table(lines, source.name, separators=[separator])
+        except NotATableError:
+            continue
+        if not table.numeric_columns:
+            continue
+        header = _header(source, table)
+        if header or len(table.numeric_columns) >= table.width - 1:
+            return _choose_columns(source, table, header)
+    return None
+
+
+def _header(source: Source, table: Table) -> list[str] | None:
+    """A row with one faulty value must not pass for a header, and nor must `cat 0 1`."""
+    cells = table.header or table.sample[0]
+    if table.header and all(number(cells[column]) is None for column in table.numeric_columns):
+        return cells
+    numbers = [cell for cell in cells if number(cell) is not None]
+    counting = [str(n) for n in range(len(numbers) + 1)]
+    if len(numbers) < 2 or numbers not in (counting[:-1], counting[1:]):
+        return None
+    names = [cell for cell in cells if number(cell) is None]
+    if all(map(_KEY_HEADING.fullmatch, names)) and (names or table.header):
+        return cells
+    if table.separator == SPACES or not table.header:
+        return None
+    raise source.error(
+        f"the first row may be a header or the vector of {names[0]!r}; "
+        "name that column 'word', or write the values with decimal points"
+    )
+
+
+def _choose_columns(source: Source, table: Table, header: list[str] | None) -> Layout | None:
+    columns, values = range(table.width), table.numeric_columns
+    rows = [cells for cells in table.sample if cells != header]
+    # Dimensions are named alike, as in d1, d2; a column such as `count` is none of them.
+    stems = [re.sub(r"\d+", "#", heading) for heading in header or ()]
+    if header and (stem := Counter(stems).most_common(1)[0])[1] > 1:
+        values = [column for column in values if stems[column] == stem[0]]
+    elif len(values) == table.width and not _is_decimal(cells[0] for cells in rows):
+        values = values[1:]  # The words are numbers, such as ids.
+    others = [column for column in columns if column not in values]
+    if header and len(others) > 1 and others[0] == 0 and _INDEX_HEADING.fullmatch(header[0]):
+        del others[0]
+    if header and len(others) > 1:
+        names = ", ".join(repr(header[column]) for column in others[:5])
+        raise source.error(
+            f"expected one column of words beside the values, found {names}; remove the others"
+        )
+    is_keyed_first = others in ([], [0]) or header or table.separator in ",;"
+    if not values or not is_keyed_first:
+        return None
+    return Layout(table.separator, others[0] if others else None, values, header)
+
+
+def _is_decimal(cells: Iterable[str]) -> bool:
+    return any(re.search(r"[-.,]", cell) for cell in cells)
+
+
+def _parse_values(source: Source, rows: list[Row], layout: Layout) -> Floats:
+    """By the text reader, which rounds exactly and is fast."""
+    pick, dim = itemgetter(*layout.values, layout.values[0]), len(layout.values)
+    lines = [" ".join(pick(row.cells)[:dim]) for row in rows]
+    block = "".join(f"_ {line}\n" for line in lines).encode(errors="surrogateescape")
+    scanned = text.scan(block if layout.separator == "," else block.replace(b",", b"."), dim)
+    if scanned.keys.text != b"_" * len(rows):
+        bad = next((n for n, key in enumerate(np.diff(scanned.keys.offsets)) if key != 1), None)
+        at = min(len(scanned.vectors) if bad is None else bad, len(rows) - 1)
+        raise source.error(
+            f"line {rows[at].line}: expected {dim} finite numbers, found "
+            f"{keyed.quote(lines[at].encode(errors='replace'))}; correct or remove the row"
+        )
+    return scanned.vectors
+
+
+def _decode(lines: bytes) -> Iterator[str]:
+    return io.StringIO(lines.decode("utf-8-sig", "surrogateescape"), newline="")
