@@ -1,21 +1,13 @@
-"""Korean: morpheme analysis beside a loop over MeCab, and subwords beside fastText."""
+"""Korean: subwords beside fastText, on raw text and on morphemes."""
 
 from importlib.util import find_spec
 from statistics import mean
 
-from bench.harness import Bench, Run, print_race, print_table, python, w2v
+from bench.harness import Bench, Run, print_race, print_table, w2v
 
 SETS = "eval/ko/ws353_korean.csv", "eval/ko/word_analogy_korean.txt"
 COLUMNS = ["Korean WS-353", "Analogies"]
 SEEDS = 1, 2, 3
-
-MECAB_LOOP = """
-import mecab_ko
-tagger = mecab_ko.Tagger("-O wakati")
-with open("ko.txt", encoding="utf-8") as text, open("loop.txt", "w", encoding="utf-8") as out:
-    for line in text:
-        out.write(tagger.parse(line))
-"""
 
 
 def run(bench: Bench) -> None:
@@ -57,10 +49,7 @@ def subwords(bench: Bench) -> None:
 
 
 def morphemes(bench: Bench) -> None:
-    options = "--tokenizer", "mecab", "-o", "ko-mecab", "--threads", bench.threads
-    runs = {"w2v tokenize": w2v("tokenize", "ko.txt", *options), "Python loop": python(MECAB_LOOP)}
-    print_race("Morpheme analysis with MeCab", bench.race(runs))
-
+    bench.race({"tokenize": w2v("tokenize", "ko.txt", "--tokenizer", "mecab", "-o", "ko-mecab")})
     models = {f"ko-mecab-{seed}.w2v": seed for seed in SEEDS}
     timings = bench.race(
         {model: train(bench, "ko-mecab", "jamo", model, seed) for model, seed in models.items()}

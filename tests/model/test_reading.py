@@ -130,6 +130,15 @@ def test_a_raw_sentence_is_read_as_the_corpus_was(w2v, korean, tmp_path):
     np.testing.assert_allclose(json.loads(done.out)["vector"], expected, atol=1e-6)
 
 
+def test_a_plot_shows_how_it_read(korean):
+    pytest.importorskip("matplotlib")
+    from w2vcli.plot.scene import compose_scene
+
+    marks = compose_scene(korean, ["먹었다", "학꾜"], [("선생님", "학교")], k=0).marks
+    assert [mark.text for mark in marks] == ["선생", "학교", "먹", "학꾜"]
+    assert [mark.composed for mark in marks] == [False, False, False, True]
+
+
 def test_another_tokenizer_than_the_stored_one_is_refused(korean):
     with pytest.raises(w2vcli.UsageError, match="--tokenizer mecab"):
         korean.with_tokenizer("words")

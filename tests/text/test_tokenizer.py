@@ -27,7 +27,7 @@ def test_every_step_runs_in_order():
 @given(st.lists(st.text("aA가!\n\r \u3000", max_size=12), max_size=6), st.sampled_from(TOKENIZERS))
 def test_records_streams_and_single_texts_agree(records, tokenizer):
     expected = [tokenizer.tokenize(record) for record in records]
-    (lines,) = tokenizer.tokenize_records([records])
+    lines = tokenizer.tokenize_batch(records)
     assert lines.decode() == "".join(" ".join(tokens) + "\n" for tokens in expected)
     stream = (record.replace("\r", "\n").encode() + b"\n" for record in records)
     tokens = b"".join(tokenizer.tokenize_stream(stream)).decode().split()

@@ -36,13 +36,16 @@ def command(
     """Show one training update, number by number. The file is not changed."""
     from w2vcli.formats import load
     from w2vcli.query.explain import explain
+    from w2vcli.query.notes import as_record, log_notes, notes_on
 
     console.show_notes(quiet)
     word = console.as_utf8(word)
     near, far = (list(map(console.as_utf8, words or [])) for words in (context, negative))
-    steps = list(explain(load(vectors), word, near, far, lr, score))
+    model = load(vectors)
+    steps = list(explain(model, word, near, far, lr, score))
+    log_notes(notes_on(model, [word, *near, *far]))
     if as_json:
-        print_json(step._asdict() for step in steps)
+        print_json(step._asdict() | as_record(notes_on(model, [word, step.word])) for step in steps)
     elif sys.stdout.isatty():
         for step in steps:
             _draw(word, step)

@@ -156,4 +156,4 @@ def _spelling(model: Model, word: str) -> str:
 
 
 def _is_composed(model: Model, word: str) -> bool:
-    return model.read(word).row is None
+    return None in model.read(word).rows

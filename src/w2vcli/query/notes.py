@@ -36,6 +36,11 @@ def notes_on(model: Model, words: Iterable[str]) -> list[Note]:
     return notes
 
 
+def as_record(notes: Sequence[Note]) -> dict[str, object]:
+    """What the notes add to a line of JSON."""
+    return {"read_as": [note._asdict() for note in notes]} if notes else {}
+
+
 def log_notes(notes: Iterable[Note]) -> None:
     """A few lines, however many queries there were."""
     distinct = {note.word: note for note in notes}.values()

@@ -43,13 +43,6 @@ class Tokenizer:
         parts = (token.rpartition("/") for token in tokens)
         return [(f"{form}/{tag}" if self._pipeline.pos else form, tag) for form, _, tag in parts]
 
-    def tokenize_records(self, batches: Iterable[Sequence[str | bytes]]) -> Iterator[bytes]:
-        """For each batch, one line for each record: an empty one if the record has no tokens.
-
-        A record may hold line breaks. Batches of about 256 KiB keep all threads busy.
-        """
-        return map_in_order(self.tokenize_batch, batches, self._threads)
-
     def tokenize_lines(self, lines: bytes) -> bytes:
         """A line of tokens for each LF of valid UTF-8, empty lines included."""
         tokens = self._tokens(lines)
@@ -69,7 +62,7 @@ class Tokenizer:
         return PhraseJoiner(self._pipeline.phrases)
 
     def tokenize_batch(self, records: Sequence[str | bytes]) -> bytes:
-        """One batch of `tokenize_records`, on this thread."""
+        """One line for each record, even if it holds line breaks or has no tokens."""
         texts = [
             (text.encode(errors="replace") if isinstance(text, str) else text).replace(b"\r", b"\n")
             for text in records
