@@ -26,15 +26,13 @@ _FOREIGN = {
 def format_of(source: Source) -> str:
     if not source.head.strip():
         raise source.error("the file is empty")
-    for format in FORMATS:
-        if module_of(format).recognises(source):
+    for format, entry in FORMATS.items():
+        if entry.magic and re.match(entry.magic, source.head, re.DOTALL):
             return format
-        if format == "w2v":  # Its first bytes are a length, which may spell any other magic.
-            _refuse_foreign(source)
-    raise source.error(NOT_VECTORS)
-
-
-def _refuse_foreign(source: Source) -> None:
     for magic, message in _FOREIGN.items():
         if re.match(magic, source.head, re.DOTALL):
             raise source.error(message)
+    for format, entry in FORMATS.items():
+        if not entry.magic and module_of(format).recognises(source):
+            return format
+    raise source.error(NOT_VECTORS)

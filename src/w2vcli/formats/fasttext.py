@@ -56,10 +56,6 @@ class _Header(NamedTuple):
     pruned: int
 
 
-def recognises(source: Source) -> bool:
-    return source.head.startswith(_MAGIC)
-
-
 def read(source: Source, limit: int | None) -> Model:
     header = _Header(*_unpack(source, _HEADER, "its header"))
     source.version, settings = header.version, _settings(source, header)

@@ -14,7 +14,7 @@ read = text.read
 
 
 def recognises(source: Source) -> bool:
-    return not keyed.read_header(source.head) and text.is_text(source.head)
+    return text.is_text(source.head)
 
 
 def check_words(vocab: Vocab) -> None:

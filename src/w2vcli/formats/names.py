@@ -1,8 +1,9 @@
 """Every vector format. A new one is a module of this package and an entry in `FORMATS`.
 
-A module that is read has `recognises(source)` and `read(source, limit)`. One that is written has
-`write(model, *files)`, and may refuse early with `check_settings(settings)` and
-`check_words(vocab)`. This file needs no NumPy, so that options can import it.
+A module that is read has `read(source, limit)`, and `recognises(source)` unless its entry has a
+`magic`. One that is written has `write(model, *files)`, and may refuse early with
+`check_settings(settings)` and `check_words(vocab)`. This file needs no NumPy, so that options can
+import it.
 """
 
 import importlib
@@ -16,26 +17,35 @@ from w2vcli.files import StrPath, is_standard_stream, plain_suffix
 
 
 class Entry(NamedTuple):
-    suffixes: tuple[str, ...]
-    """Empty if it is only read. A suffix alone stands for the last format that lists it."""
+    suffixes: tuple[str, ...] = ()
+    """Empty if it is only read."""
+    magic: bytes | None = None
+    """A pattern for the first bytes, which spares other files the import of its module."""
     word_list: str | None = None
     """The suffix of a second file, which holds the words."""
+    needs_option: bool = False
+    """Whether its suffixes stand for another format, unless `--format` is given."""
 
 
 # A file is read as the first of these that recognises it.
 FORMATS = {
-    "w2v": Entry((".w2v",)),
-    "fasttext": Entry((".bin",)),
-    "npy": Entry((".npy",), ".words.txt"),
-    "dl4j": Entry(()),
-    "projector": Entry((".tsv",), ".words.tsv"),
-    "table": Entry(()),
-    "glove": Entry((".txt", ".vec")),
+    "w2v": Entry((".w2v",), magic=rb'.{4}\0{4}\{\s*"'),
+    "fasttext": Entry((".bin",), magic=rb"\xba\x16\x4f\x2f", needs_option=True),
+    "npy": Entry((".npy",), magic=rb"\x93NUMPY", word_list=".words.txt"),
     "text": Entry((".txt", ".vec")),
     "binary": Entry((".bin",)),
+    "dl4j": Entry(),
+    "projector": Entry((".tsv",), word_list=".words.tsv"),
+    "table": Entry(),
+    "glove": Entry((".txt", ".vec"), needs_option=True),
 }
 _WRITTEN = tuple(name for name, entry in FORMATS.items() if entry.suffixes)
-_SUFFIXES = {suffix: name for name, entry in FORMATS.items() for suffix in entry.suffixes}
+_SUFFIXES = {
+    suffix: name
+    for name, entry in FORMATS.items()
+    for suffix in entry.suffixes
+    if not entry.needs_option
+}
 
 if TYPE_CHECKING:
     Format: TypeAlias = str

@@ -12,7 +12,7 @@ import numpy as np
 
 from w2vcli.files.tables import SEPARATORS, SPACES, NotATableError, Row, Table, number
 from w2vcli.formats import keyed, text
-from w2vcli.formats.source import Source
+from w2vcli.formats.source import HEAD_BYTES, Source
 from w2vcli.model import Floats, Model
 from w2vcli.vocab import PackedWords
 
@@ -68,11 +68,9 @@ def read_rows(source: Source, limit: int | None) -> tuple[list[str], Floats]:
 
 def layout_of(source: Source) -> Layout | None:
     """None unless the first lines are columns of numbers, with few others beside them."""
-    if keyed.read_header(source.head):
-        return None
-    lines = [line for line in _decode(source.head) if line.strip()][: _SAMPLE_LINES + 1]
-    if len(lines) > _SAMPLE_LINES or len(source.head) != source.size:
-        lines = lines[:-1] if lines and not lines[-1].endswith(("\r", "\n")) else lines
+    lines = list(islice(filter(str.strip, _decode(source.head)), _SAMPLE_LINES))
+    if len(source.head) == HEAD_BYTES and lines[1:] and not lines[-1].endswith(("\r", "\n")):
+        del lines[-1]
     for separator in (*SEPARATORS, SPACES):
         try:
             table = Table(lines, source.name, separators=[separator])

@@ -2,10 +2,10 @@
 
 import codecs
 import re
+from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain, takewhile
-from statistics import mode
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
@@ -168,7 +168,7 @@ def _trailing_values(fields: list[bytes]) -> int:
 def infer_dim(lines: bytes) -> int:
     """The usual number of values in the first rows, some of whose keys may be odd."""
     rows = filter(None, map(_fields, lines.lstrip().split(b"\n", SAMPLE_LINES)[:SAMPLE_LINES]))
-    return mode([*map(_trailing_values, rows)] or [0])
+    return Counter([*map(_trailing_values, rows)] or [0]).most_common(1)[0][0]
 
 
 def fault(line: bytes, dim: int) -> str:

@@ -1,6 +1,5 @@
 """The `.w2v` format: all of a model, in one safetensors file that is opened by memory map."""
 
-import re
 from dataclasses import dataclass
 from typing import Any, BinaryIO
 
@@ -24,7 +23,7 @@ from w2vcli.vocab import PackedWords, Vocab
 
 VERSION = 2
 
-_MAGIC = re.compile(rb'.{4}\0{4}\{\s*"', re.DOTALL)
+
 # The other arrays are copied: they are small, and native code trusts the offsets among them.
 _MAPPED = ("vectors", "input", "output", "ngrams")
 # What JSON of the wrong shape can raise.
@@ -72,10 +71,6 @@ def write(model: Model, file: BinaryIO) -> None:
     for array in arrays[:-1]:
         write_array(writer, array)
     writer.finish(blocks)
-
-
-def recognises(source: Source) -> bool:
-    return bool(_MAGIC.match(source.head))
 
 
 def read(source: Source, limit: int | None) -> Model:
