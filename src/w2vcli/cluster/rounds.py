@@ -7,10 +7,13 @@ import numpy as np
 from w2vcli.cluster.exchange import SharedMatrix
 from w2vcli.cluster.world import World
 from w2vcli.methods.learner import Task
-from w2vcli.methods.merge_rule import MergeRule
+from w2vcli.methods.merge_rule import MergeRule, round_length
 from w2vcli.methods.prediction import PredictionLearner
 from w2vcli.parallel import map_in_order
 from w2vcli.train.schedule import Done, Position, Schedule
+
+_SHORTEST = 16
+"""The first rounds are this many times shorter than the rest, which is about a chunk a thread."""
 
 
 class Rounds:
@@ -39,8 +42,9 @@ class Rounds:
 
     def train(self, start: Position, epochs: int, pause: Callable[[], bool]) -> Iterator[Done]:
         """One round."""
-        next_round = start.chunks * self._rounds // self.chunks + 1
-        ticks = start.chunks, -(-next_round * self.chunks // self._rounds)
+        full = -(-self.chunks // self._rounds)
+        length = round_length(start.epoch * self.chunks + start.chunks, full // _SHORTEST, full)
+        ticks = start.chunks, min(start.chunks + length, self.chunks)
         first, last = ((start.epoch + tick / self.chunks) / self._schedule.epochs for tick in ticks)
         # Cutting by work, not by the number of chunks, lets all ranks end a round together.
         tasks = self._schedule.tasks(start.epoch)

@@ -27,6 +27,10 @@ _STIFF_DIRECTIONS = 8
 _POWER_ITERATIONS = 4
 _MARGIN = 1.7
 """On the other directions' mean curvature. Too low a guess overshoots; too high costs little."""
+_DONE_A_ROUND = 4
+"""A round trains on at most a quarter as much as has been trained on before it."""
+_OWN_MEAN = 3
+"""Among many replicas the input rows drift along their own mean, unless it counts as stiff too."""
 _SAMPLE_ROWS = 512
 _FITTED_CURVATURE = 0.8
 """A trained network's curvature, as a share of that of one that knows nothing."""
@@ -41,6 +45,11 @@ def can_merge(settings: Settings) -> bool:
 def rounds_an_epoch(replicas: int, tokens: int, longest: int) -> int:
     """More replicas drift further apart. None reads more than `longest` tokens between merges."""
     return max(round(5 * math.log2(replicas)) - 3, math.ceil(tokens / replicas / longest))
+
+
+def round_length(done: int, shortest: int, longest: int) -> int:
+    """Early rounds are short: untrained replicas would each grow along axes of their own."""
+    return min(max(done // _DONE_A_ROUND, shortest), longest)
 
 
 class Curvature(NamedTuple):
@@ -131,7 +140,10 @@ class MergeRule:
         """`done` is the share of the whole run that lay behind in the middle of the round."""
         odds = self._network.neg or 1
         scale = self._settings.lr * (1 - done) * _FITTED_CURVATURE * odds / (1 + odds) ** 2
-        for_output, for_input = (Curvature.of(rows, self._network.dim, scale) for rows in sample)
+        (hidden, outputs), dim = sample, self._network.dim
+        signs = np.resize(np.array([_OWN_MEAN, -_OWN_MEAN], np.float32), (len(outputs), 1))
+        for_input = Curvature.of(outputs + signs * hidden.mean(axis=0), dim, scale)
+        for_output = Curvature.of(hidden, dim, scale)
         return {"input": for_input, "output": for_output, "ngrams": for_input}
 
     def _output_uses(self, as_target: Floats) -> Floats:

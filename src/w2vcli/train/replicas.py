@@ -14,7 +14,7 @@ from w2vcli import native
 from w2vcli.corpus.encoded import EncodedCorpus
 from w2vcli.methods.learner import Task
 from w2vcli.methods.matrices import zero_rows
-from w2vcli.methods.merge_rule import Curvature, MergeRule, rounds_an_epoch
+from w2vcli.methods.merge_rule import Curvature, MergeRule, round_length, rounds_an_epoch
 from w2vcli.methods.prediction import PredictionLearner
 from w2vcli.train.schedule import Done, Position, Schedule
 
@@ -74,8 +74,10 @@ class Replicas:
 
     def train(self, start: Position, epochs: int, pause: Callable[[], bool]) -> Iterator[Done]:
         """One round."""
-        stop, workers = start.chunks + self._chunks_a_round, range(self._workers)
-        tasks = list(self._schedule.tasks(start.epoch, start.chunks, stop))
+        length = round_length(start.epoch * self.chunks + start.chunks, 1, self._chunks_a_round)
+        length -= length % min(length, self._workers)  # So that no worker waits for another.
+        tasks = list(self._schedule.tasks(start.epoch, start.chunks, start.chunks + length))
+        workers = range(self._workers)
         results = list(self._pool.map(lambda worker: self._learn(worker, tasks), workers))
         list(self._pool.map(self._merge, workers))
         work = int(self._learner.work[[task.chunk for task in tasks]].sum())
