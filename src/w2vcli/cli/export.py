@@ -34,6 +34,10 @@ def command(
     dim: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Keep the N principal dimensions.")
     ] = None,
+    max_size: Annotated[
+        str | None,
+        typer.Option(metavar="SIZE", help="Quantise and prune a .w2v to fit, such as 10M."),
+    ] = None,
     normalize: Annotated[
         bool, typer.Option("--normalize", help="Scale each vector to length 1.")
     ] = False,
@@ -59,6 +63,7 @@ def command(
         words=words,
         dim=dim,
         normalize=normalize,
+        max_size=max_size,
         matrix=matrix,
         classes=classes,
     )

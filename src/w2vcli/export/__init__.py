@@ -2,5 +2,6 @@
 
 from w2vcli.export.job import export
 from w2vcli.export.reshaping import reduce_dim
+from w2vcli.export.shrinking import shrink
 
-__all__ = ["export", "reduce_dim"]
+__all__ = ["export", "reduce_dim", "shrink"]

@@ -4,6 +4,7 @@ from w2vcli import formats
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.export import word_lists
 from w2vcli.export.reshaping import normalized, principal_axes
+from w2vcli.export.shrinking import shrink
 from w2vcli.files import StrPath, input_name, is_standard_stream, open_output, reserve_outputs
 from w2vcli.formats.word_list import write_lines
 from w2vcli.model import Model
@@ -11,6 +12,7 @@ from w2vcli.model.finishing import with_matrix
 from w2vcli.model.kmeans import find_centres, nearest_centres
 from w2vcli.model.selection import select_rows
 from w2vcli.model.transforms import transformed
+from w2vcli.resources import parse_size
 
 
 def export(
@@ -23,6 +25,7 @@ def export(
     words: StrPath | None = None,
     dim: int | None = None,
     normalize: bool = False,
+    max_size: int | str | None = None,
     classes: int | None = None,
 ) -> None:
     """`w2v export`. The options apply in this order; `max_size` is in bytes, or like `"10M"`."""
@@ -34,6 +37,9 @@ def export(
     if words is not None and is_standard_stream(words) and is_standard_stream(source):
         raise UsageError("the vectors and --words cannot both come from stdin")
     format = None if classes else formats.format_for(target, format)
+    if max_size is not None and format != "w2v":
+        raise UsageError("--max-size makes a .w2v file; for other formats, use --limit and --dim")
+    max_size = parse_size(max_size) if isinstance(max_size, str) else max_size
 
     outputs = formats.output_files(target, format) if format else [target]
     with reserve_outputs(outputs, [source] if words is None else [source, words]):
@@ -50,6 +56,8 @@ def export(
             model = transformed(model, axes)
         if normalize:
             model = normalized(model)
+        if max_size is not None:
+            model = shrink(model, max_size)
         if classes:
             _write_classes(model, classes, target)
         else:

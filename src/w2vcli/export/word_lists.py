@@ -112,6 +112,4 @@ def _report(
         count = f"{len(missing)} of {len(words)} words"
         _log.warning(f"{name}: {count} have no vector: {examples}; they {fate}")
     if composed := sum(row is None and made for row, made in zip(rows, found, strict=True)):
-        _log.info(
-            f"{name}: {composed} of {len(words)} words have no row, and are made from their parts"
-        )
+        _log.info(f"{name}: {composed} of {len(words)} words are made from subwords or tokens")

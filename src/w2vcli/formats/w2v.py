@@ -1,7 +1,7 @@
 """The `.w2v` format: all of a model, in one safetensors file that is opened by memory map."""
 
 from dataclasses import dataclass
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, Literal
 
 import msgspec
 import numpy as np
@@ -15,6 +15,7 @@ from w2vcli.model import Model, Objective, Weights
 from w2vcli.model.mapped import BLOCK_BYTES, checked
 from w2vcli.model.projection import Projection
 from w2vcli.model.provenance import Provenance
+from w2vcli.model.quantized import QuantizedMatrix
 from w2vcli.model.selection import select_rows
 from w2vcli.model.senses import SenseTable
 from w2vcli.model.subwords import NgramScheme, NgramTable
@@ -41,10 +42,28 @@ class _Records:
     objective: Objective | None = None
     provenance: Provenance | None = None
     checkpoint: dict[str, Any] | None = None
+    bits: dict[Literal["vectors", "ngrams"], int] | None = None
+    """Of each matrix that is quantised."""
 
 
 def write(model: Model, file: BinaryIO) -> None:
+    header, (*arrays, checksums) = _lay_out(model)
+    writer = integrity.ChecksummingWriter(file)
+    writer.write(header)
+    for array in arrays:
+        write_array(writer, array)
+    writer.finish(len(checksums))
+
+
+def file_size(model: Model) -> int:
+    header, arrays = _lay_out(model)
+    return len(header) + sum(array.nbytes for array in arrays)
+
+
+def _lay_out(model: Model) -> tuple[bytes, list[NDArray[Any]]]:
+    """The header and the arrays, of which the last is the place for the checksums."""
     weights, projection = model.weights, model.projection
+    tensors, bits = _tensors(model)
     ngrams = model.ngrams or (weights.ngrams if weights else None)
     records = _Records(
         projection.matrix,
@@ -54,23 +73,18 @@ def write(model: Model, file: BinaryIO) -> None:
         weights.objective if weights else None,
         model.provenance,
         model.checkpoint,
+        bits or None,
     )
     metadata = {"format": "w2v", "version": str(VERSION)} | {
         name: msgspec.json.encode(record, order="sorted", enc_hook=np.generic.item).decode()
         for name, record in (vars(records) | {"settings": model.settings}).items()
         if record is not None
     }
-    tensors = _tensors(model)
     header, arrays = safetensors.lay_out(metadata, tensors)
     # One more entry lengthens the header by far less than this margin.
     blocks = (len(header) + 1024 + sum(array.nbytes for array in arrays)) // BLOCK_BYTES + 1
     tensors["checksums"] = np.empty((blocks, integrity.CHECKSUM_BYTES), np.uint8)
-    header, arrays = safetensors.lay_out(metadata, tensors)
-    writer = integrity.ChecksummingWriter(file)
-    writer.write(header)
-    for array in arrays[:-1]:
-        write_array(writer, array)
-    writer.finish(blocks)
+    return safetensors.lay_out(metadata, tensors)
 
 
 def read(source: Source, limit: int | None) -> Model:
@@ -115,7 +129,8 @@ def _protected(
     }
 
 
-def _tensors(model: Model) -> dict[str, NDArray[Any]]:
+def _tensors(model: Model) -> tuple[dict[str, NDArray[Any]], dict[Any, int]]:
+    """The arrays by name, and the bits of each matrix that is quantised."""
     floats = {
         "vectors": model.vectors,
         "ngrams": model.ngrams.rows if model.ngrams else None,
@@ -136,16 +151,29 @@ def _tensors(model: Model) -> dict[str, NDArray[Any]]:
     }
     if model.vocab.counts is not None:
         tensors["counts"] = np.asarray(model.vocab.counts, np.int64)
+    if model.ngrams and model.ngrams.kept is not None:
+        tensors["ngrams.kept"] = np.packbits(model.ngrams.row_of_bucket >= 0)
+    bits = {}
+    for name, matrix in list(floats.items()):
+        if isinstance(matrix, QuantizedMatrix):
+            bits[name], tensors[f"{name}.codes"] = matrix.bits, matrix.codes
+            floats |= {name: None, f"{name}.scales": matrix.scales, f"{name}.levels": matrix.levels}
+    if bits:  # Beside so few bytes a row, wide integers would be a fifth of the file.
+        for name in tensors.keys() & {"word_offsets", "counts"}:
+            tensors[name] = tensors[name].astype(np.min_scalar_type(tensors[name].max()))
     for name, array in floats.items():
         if array is not None:
             if first_non_finite_row(array) is not None:
                 raise W2VError(f"the {name} matrix is not finite; nothing was written")
             tensors[name] = array.astype(np.float32, copy=False)
-    return tensors
+    return tensors, bits
 
 
 def _assemble(records: _Records, tensors: dict[str, NDArray[Any]]) -> Model:
     """Native code will trust these shapes and offsets, so each is checked."""
+    for name, bits in (records.bits or {}).items():
+        codes, scales, levels = (tensors[f"{name}.{x}"] for x in ("codes", "scales", "levels"))
+        tensors[name] = QuantizedMatrix(codes, scales, levels, bits).as_floats()
     rows, dim = tensors["vectors"].shape
     # The vectors may have been given fewer dimensions than were trained.
     _, width = tensors.get("output", tensors.get("ngrams", tensors["vectors"])).shape
@@ -172,7 +200,10 @@ def _assemble(records: _Records, tensors: dict[str, NDArray[Any]]) -> Model:
     if scheme := records.ngrams:
         if not all(0 <= size < 2**31 - 1 for size in (scheme.minn, scheme.maxn, scheme.buckets)):
             raise ValueError(f"unknown n-gram scheme {scheme}")
-        ngrams = NgramTable(scheme, tensor("ngrams", scheme.buckets, width))
+        flags = optional("ngrams.kept", -(-scheme.buckets // 8), dtype=np.uint8)
+        kept = None if flags is None else np.flatnonzero(np.unpackbits(flags, count=scheme.buckets))
+        buckets = scheme.buckets if kept is None else len(kept)
+        ngrams = NgramTable(scheme, tensor("ngrams", buckets, width), kept)
     if objective := records.objective:
         lost_tree = objective.has_tree and not len(tensors["output"])
         weights = Weights(

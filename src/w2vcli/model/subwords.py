@@ -93,10 +93,10 @@ class NgramTable:
     def find_rows(self, words: Sequence[str]) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
         """As `NgramScheme.hash_words`, but with each bucket's row, or -1 if it was pruned."""
         offsets, buckets = self.scheme.hash_words(words)
-        return offsets, buckets if self.kept is None else self._row_of_bucket[buckets]
+        return offsets, buckets if self.kept is None else self.row_of_bucket[buckets]
 
     @cached_property
-    def _row_of_bucket(self) -> NDArray[np.int32]:
+    def row_of_bucket(self) -> NDArray[np.int32]:
         rows = np.full(self.scheme.buckets, -1, np.int32)
         rows[self.kept] = np.arange(self.shape[0])
         return rows
