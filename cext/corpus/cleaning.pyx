@@ -119,26 +119,27 @@ def compose_hangul(uint8_t[::1] text):
     cdef uint32_t initial, vowel, final, code
     with nogil:
         at = out = <uint8_t*>memchr(&text[0], 0xE1, text.shape[0]) or end
-        while end - at >= 9:
-            if at[0] != 0xE1:
+        while end - at >= 10:
+            initial, vowel = jamo(at), jamo(at + 3) - 0x61
+            if (initial >= 19) | (vowel >= 21):
                 out[0], out, at = at[0], out + 1, at + 1
                 continue
-            initial, vowel, final = jamo(at), jamo(at + 3) - 0x61, jamo(at + 6) - 0xA7
-            if initial >= 19 or vowel >= 21:
-                out[0], out, at = at[0], out + 1, at + 1
-                continue
-            final *= final < 28
-            code = 0xAC00 + (initial * 21 + vowel) * 28 + final
+            # No branches: whether a final or a space follows cannot be predicted.
+            final = jamo(at + 6) - 0xA8
+            at += 6 + 3 * (final < 27)
+            code = 0xAC00 + (initial * 21 + vowel) * 28 + (final + 1) * (final < 27)
             out[0], out[1], out[2] = 0xE0 | code >> 12, 0x80 | code >> 6 & 0x3F, 0x80 | code & 0x3F
-            out, at = out + 3, at + 6 + 3 * (final > 0)
+            out[3] = at[0]
+            out, at = out + 3 + (at[0] < 0x80), at + (at[0] < 0x80)
         memmove(out, at, end - at)  # The last few are left to Python's NFC, like all else.
     return text.shape[0] - (at - out)
 
 
 cdef inline uint32_t jamo(const uint8_t* at) noexcept nogil:
     """The character's distance from U+1100 if it is a jamo, or else something large."""
-    cdef uint32_t row = at[1] - 0x84, column = at[2] - 0x80
-    return (row << 6 | column) | 0x1000 * ((at[0] != 0xE1) | (row > 3) | (column > 63))
+    cdef uint32_t word = 0
+    memcpy(&word, at, 4)
+    return word >> 2 & 0xC0 | word >> 16 & 0x3F | ((word ^ 0x8084E1) & 0xC0FCFF) << 8
 
 
 def mark_changeable(

@@ -12,7 +12,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from w2vcli.corpus import blocks, tally
+from w2vcli.corpus import blocks, records, tally
+from w2vcli.corpus import scan as scanning
 from w2vcli.corpus.blocks import MAX_TOKEN_BYTES
 from w2vcli.corpus.counter import might_change
 from w2vcli.corpus.encoded import LINE_END, EncodedCorpus
@@ -85,6 +86,9 @@ def text():
 @pytest.fixture
 def small_steps(monkeypatch):
     monkeypatch.setattr(blocks, "BLOCK_BYTES", 20_000)
+    monkeypatch.setattr(scanning, "SCAN_BLOCK_BYTES", 20_000)
+    monkeypatch.setattr(records, "_LEAST_PART_BYTES", 30_000)
+    monkeypatch.setattr(scanning, "usable_cpus", lambda: 64)
     monkeypatch.setattr(tally, "_WORDS_AT_A_TIME", 2000)
 
 
@@ -101,9 +105,10 @@ def test_any_split_into_blocks_gives_the_same_tokens(
     content = b"ok " * 40 + b"".join(atoms)
     path.write_bytes(content)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(blocks, "BLOCK_BYTES", block)
+        patch.setattr(scanning, "SCAN_BLOCK_BYTES", block)
+        patch.setattr(records, "_LEAST_PART_BYTES", 50)
         patch.setattr(blocks, "_HEAD_BYTES", 3)
-        corpus = encode([path], lowercase=lowercase, skip_invalid=True, memory=memory)
+        corpus = encode([path], lowercase=lowercase, skip_invalid=True, memory=memory, threads=3)
     assert lines_of(corpus) == expected_lines(content, lowercase)
     assert items(corpus.vocab) == ranked(expected_lines(content, lowercase))
 
@@ -183,7 +188,7 @@ def test_unequal_shards_give_the_joined_text(tmp_path, text, small_steps):
 
 
 def test_rare_words_and_the_lines_they_empty_are_left_out(tmp_path, monkeypatch):
-    monkeypatch.setattr(blocks, "BLOCK_BYTES", 3)
+    monkeypatch.setattr(scanning, "SCAN_BLOCK_BYTES", 3)
     (tmp_path / "a").write_text("x\n\na y b\nz\nb a\n\n")
     corpus = encode([tmp_path / "a"], min_count=2)
     assert corpus.ids(0, corpus.size).tolist() == [0, 1, LINE_END, 1, 0, LINE_END]

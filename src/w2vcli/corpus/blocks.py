@@ -17,7 +17,10 @@ from w2vcli.resources import format_size
 
 MAX_TOKEN_BYTES = 1 << 14
 MAX_RECORD_BYTES = 1 << 28
-BLOCK_BYTES = 1 << 19
+BLOCK_BYTES = 1 << 18
+"""Small enough for the cache, since most text goes through several steps."""
+SCAN_BLOCK_BYTES = 1 << 21
+"""Counting is one quick step, and each block costs about 0.1 ms under the GIL."""
 
 _HEAD_BYTES = 1 << 16
 _SPACE = re.compile(rb"[\t-\r\x1c- ]")
@@ -93,20 +96,22 @@ class TextFile:
     def can_seek(self) -> bool:
         return self.raw.seekable() and self.options.is_utf8
 
-    def blocks(self, longest: int = 0) -> Iterator[Block]:
+    def blocks(self, size: int = 0, longest: int = 0) -> Iterator[Block]:
         """All the text, ending with a line end. Lines up to `longest` bytes are never cut."""
-        return self._numbered(Replay(self.head, self._utf8.readinto), 0, longest, b"\n")
+        return self._numbered(Replay(self.head, self._utf8.readinto), size, longest=longest)
 
-    def blocks_between(self, start: float, stop: float) -> Iterator[Block]:
+    def blocks_between(self, start: float, stop: float, size: int = 0) -> Iterator[Block]:
         """The text between two fractions of a file that `can_seek`. Parts meet between tokens."""
-        size = self.raw.seek(0, io.SEEK_END)
-        first, last = (_boundary(self.raw, int(size * cut)) for cut in (start, stop))
+        length = self.raw.seek(0, io.SEEK_END)
+        first, last = (_boundary(self.raw, int(length * cut)) for cut in (start, stop))
         self.raw.seek(first)
-        return self._numbered(Replay(b"", self.raw.readinto, last - first), first, 0, b" ")
+        return self._numbered(
+            Replay(b"", self.raw.readinto, last - first), size, first, ending=b" "
+        )
 
     def checked_blocks(self, longest: int = 0) -> Iterator[Block]:
         """For a parser: broken bytes are an error, unless tokens are to be dropped after it."""
-        for block in self.blocks(longest):
+        for block in self.blocks(longest=longest):
             if not self.options.skip_invalid:
                 block.check_text(self.options.encoding)
             yield block
@@ -127,11 +132,11 @@ class TextFile:
         )
 
     def _numbered(
-        self, stream: Readable, origin: int, longest: int, ending: bytes
+        self, stream: Readable, size: int, origin: int = 0, longest: int = 0, ending: bytes = b"\n"
     ) -> Iterator[Block]:
         lines = 0
         longest = max(longest, 2 * MAX_TOKEN_BYTES)
-        for text in cut_lines(stream, BLOCK_BYTES, longest, ending, unfilled):
+        for text in cut_lines(stream, size or BLOCK_BYTES, longest, ending, unfilled):
             block = Block(text, self.path, lines, origin)
             lines += count_line_ends(text)
             yield block

@@ -22,6 +22,8 @@ from w2vcli.vocab import PackedWords
 _BYTES_A_WORD = 256  # Its slots, and its copies while the table is emptied.
 _TEXT_BYTES_A_WORD = 32
 _USUAL_WORDS = 1 << 18
+# The ids of many blocks share an array, which is large enough for the system's huge pages.
+_SPARE_IDS = 1 << 22
 
 _STABLE, _CHANGEABLE, _UNJUDGED = 1, 2, 255  # Kinds of character.
 # Like marks, jamo and two vowels of Kirat Rai may combine with what is before them.
@@ -70,13 +72,13 @@ class Counter:
 
     def scan(self, block: Block) -> Scanned:
         text_bytes = len(block.text)
-        blank_wide_spaces(block.text)
         # These are the common cases of normalising. Words that need more get it when flushed.
         del block.text[compose_hangul(block.text) :]
+        blank_wide_spaces(block.text)
         if self.options.lowercase:
             lower_ascii(block.text)
         if len(self._ids) < len(block.text):
-            self._ids = np.empty(len(block.text) * 9 // 8, np.int32)
+            self._ids = np.empty(len(block.text) + _SPARE_IDS, np.int32)
         ids = self._ids
         written, skipped, refused = self._table.scan(
             block.text, ids, MAX_TOKEN_BYTES, self.options.skip_invalid
@@ -85,7 +87,9 @@ class Counter:
             raise block.bad_token(refused, self.options.encoding)
         passage = None
         if self.text_store:
-            passage = Passage(self.text_store.keep(ids[:written].copy()))
+            passage = Passage(self.text_store.keep(ids[:written]))
+            if isinstance(passage.ids, np.ndarray):  # They stay where they are.
+                self._ids = ids[written:]
             self._passages.append(passage)
         if self._is_full():
             self._flush()
@@ -94,7 +98,7 @@ class Counter:
 
     def finish(self) -> list[Numbering]:
         self._flush()
-        self._table = WordTable()
+        self._table, self._ids = WordTable(), np.empty(0, np.int32)
         return self._numberings
 
     def _flush(self) -> None:

@@ -81,6 +81,7 @@ def open_streams(
     share: tuple[int, int] = (0, 1),
     selection: Selection | None = None,
     parts: int = 1,
+    block_bytes: int = 0,
 ) -> Streams:
     """A stream for each file, or up to `parts` for a large one that can be read at any offset."""
     selection = selection or Selection(options.field)
@@ -96,9 +97,9 @@ def open_streams(
         total = None if total is None or size is None else total + size
         count = min(parts, (size or 0) // _LEAST_PART_BYTES)
         if size is None or (shard.is_whole and count < 2):
-            streams.append(_read_file(shard, options, selection))
+            streams.append(_read_file(shard, options, selection, block_bytes))
             continue
-        streams += [_read_part(part, options) for part in shard.split(max(count, 1))]
+        streams += [_read_part(part, options, block_bytes) for part in shard.split(max(count, 1))]
         streams.append(iter([Block(bytearray(b"\n"), shard.path)]))
     return Streams(streams, total)
 
@@ -114,15 +115,17 @@ def _plain_size(shard: Shard, options: ReadOptions, selection: Selection) -> int
         return int(file.raw.seek(0, 2) * (shard.stop - shard.start))
 
 
-def _read_part(shard: Shard, options: ReadOptions) -> Iterator[Block]:
+def _read_part(shard: Shard, options: ReadOptions, size: int) -> Iterator[Block]:
     with open_text(shard.path, options) as file:
-        yield from file.blocks_between(shard.start, shard.stop)
+        yield from file.blocks_between(shard.start, shard.stop, size)
 
 
-def _read_file(shard: Shard, options: ReadOptions, selection: Selection) -> Iterator[Block]:
+def _read_file(
+    shard: Shard, options: ReadOptions, selection: Selection, size: int
+) -> Iterator[Block]:
     with open_text(shard.path, options) as file:
         reader = reader_for(file, selection)
-        blocks = reader(file, selection) if reader else file.blocks()
+        blocks = reader(file, selection) if reader else file.blocks(size)
         yield from blocks if shard.is_whole else _take_turns(blocks, shard)
 
 

@@ -9,7 +9,7 @@ from typing import TypeAlias
 import numpy as np
 
 from w2vcli import budget
-from w2vcli.corpus.blocks import BLOCK_BYTES, Block, whole_tokens
+from w2vcli.corpus.blocks import BLOCK_BYTES, SCAN_BLOCK_BYTES, Block, whole_tokens
 from w2vcli.corpus.counter import Counter, Numbering, Passage
 from w2vcli.corpus.encoded import LINE_END, EncodedCorpus, Piece
 from w2vcli.corpus.options import ReadOptions
@@ -49,7 +49,9 @@ def scan_corpus(
     sources = list(sources)
     with closing(Scan(corpus_name(sources), options, progress, is_whole=share[1] == 1)) as scan:
         if tokenize is None:
-            streams = open_streams(sources, options, share, parts=options.threads)
+            streams = open_streams(
+                sources, options, share, parts=options.threads, block_bytes=SCAN_BLOCK_BYTES
+            )
             scan.read(streams, options, progress, keep_text)
         else:
             texts = (

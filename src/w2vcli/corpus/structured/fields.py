@@ -72,7 +72,7 @@ def pack(file: TextFile, selection: Selection, records: Iterable[Record]) -> Ite
     for text, key in records:
         texts.append(text)
         ids.append(key)
-        if (size := size + len(text) + len(key) + 1) >= blocks.BLOCK_BYTES // 2:
+        if (size := size + len(text) + len(key) + 1) >= blocks.BLOCK_BYTES:
             yield block_of(file, selection, texts, ids)
             texts, ids, size = [], [], 0
     if texts:

@@ -110,7 +110,7 @@ def _rows_a_batch(parquet: Any) -> int:
     row_bytes = max(
         (group.total_byte_size // max(group.num_rows, 1) for group in groups), default=0
     )
-    return min(_MOST_ROWS, 2 * blocks.BLOCK_BYTES // (row_bytes + 1) + 1)
+    return min(_MOST_ROWS, 4 * blocks.BLOCK_BYTES // (row_bytes + 1) + 1)
 
 
 def _as_lines(texts: Any, one_line: bool) -> bytearray:
