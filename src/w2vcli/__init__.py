@@ -7,14 +7,34 @@ from w2vcli.errors import UsageError, W2VError
 from w2vcli.text.api import tokenize
 from w2vcli.train.api import train
 
-__all__ = ["Model", "UsageError", "W2VError", "compare", "load", "save", "tokenize", "train"]
+__all__ = [
+    "Documents",
+    "Model",
+    "UsageError",
+    "W2VError",
+    "compare",
+    "embed",
+    "load",
+    "save",
+    "tokenize",
+    "train",
+]
 
 if TYPE_CHECKING:
     from w2vcli.formats import load, save
     from w2vcli.model import Model
     from w2vcli.query.comparison import compare
+    from w2vcli.query.documents import Documents
+    from w2vcli.query.embed_files import embed
 else:
-    _HOMES = {"Model": "model", "compare": "query.comparison", "load": "formats", "save": "formats"}
+    _HOMES = {
+        "Documents": "query.documents",
+        "Model": "model",
+        "compare": "query.comparison",
+        "embed": "query.embed_files",
+        "load": "formats",
+        "save": "formats",
+    }
 
     def __getattr__(name: str) -> object:
         """Import on first use, so that the command starts without NumPy."""

@@ -131,3 +131,12 @@ def test_wrong_arguments():
         plain_model().embed([["the", "dog"]])
     with pytest.raises(UsageError, match="sif or mean"):
         plain_model().embed(["the"], weighting="idf")
+
+
+def test_spelling_columns_match_words_by_their_letters():
+    model = plain_model(["walked", "walking", "banana"], 50)
+    rows = model.embed(["walked", "Walking", "banana", "zzz"], spelling=300)
+    np.testing.assert_allclose(np.linalg.norm(rows, axis=1), [1, 1, 1, 0], atol=1e-6)
+    close(unit(rows[:3, :50]), model.embed(["walked", "walking", "banana"]))
+    walked, walking, banana = unit(rows[:3, 50:])
+    assert walked @ walking > 0.35 > 0.2 > walked @ banana

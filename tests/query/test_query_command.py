@@ -41,9 +41,9 @@ def expected(model, *queries, **options):
     ]
 
 
-def read_until(descriptor, text):
+def read_until(descriptor, text, then=""):
     seen = b""
-    while text.encode() not in seen:
+    while text.encode() not in seen or then.encode() not in seen.partition(text.encode())[2]:
         assert select.select([descriptor], [], [], PATIENCE_SECONDS)[0], seen
         more = os.read(descriptor, 1 << 16)
         assert more, seen
@@ -97,9 +97,10 @@ def test_a_word_beyond_the_limit(w2v):
 
 
 def test_json_holds_every_word_exactly_and_no_nan(w2v):
-    done = w2v("query", "v.bin", "zero", "-k", 1000, "--json")
+    done = w2v("query", "v.bin", "zero", "king", "-k", 1000, "--json")
     records = [json.loads(line) for line in done.stdout.decode().splitlines()]
-    assert records == [{"query": "zero", "word": w, "score": 0} for w in WORDS if w != "zero"]
+    assert {record["word"] for record in records} == set(WORDS) - {"zero", "king"}
+    assert all(record["query"] == "king" and abs(record["score"]) < 1 for record in records)
     assert "all zeros" in done.err
 
 
@@ -146,15 +147,36 @@ def test_odd_one_out(w2v, model):
 
 
 def test_vectors_of_words_and_sentences(w2v, model):
-    word, sentence = rows(w2v("query", "v.bin", "--vector", "왕", "왕 없는말 학교", status=1))
+    word, sentence = rows(w2v("query", "v.bin", "--vector", "왕", "왕 없는말 학교"))
     assert (word[0], sentence[0]) == ("왕", "왕 없는말 학교")
     np.testing.assert_array_equal(np.float32(word[1:]), model["왕"])
     np.testing.assert_allclose(np.float32(sentence[1:]), model[["왕", "학교"]].mean(0), atol=1e-7)
 
 
+def test_every_line_gets_a_vector(w2v, model):
+    lines = ["", "없는말", "King, e-mail", "", "없는 말", "zero", "왕"]
+    done = w2v("query", "v.bin", "--vector", stdin="\r\n".join(lines), status=1)
+    assert [row[0] for row in rows(done)] == lines
+    vectors = np.float32([row[1:] for row in rows(done)])
+    np.testing.assert_array_equal(vectors, model.embed(lines, weighting="mean"))
+    assert vectors.any(axis=1).tolist() == [False, False, True, False, False, False, True]
+    assert "'없는 말' has no known word" in done.err
+
+
+def test_all_words_down_to_a_least_score(w2v, model):
+    words = [word for word in WORDS if word != "zero"]
+    done = w2v("query", "v.bin", "--all", "-k", 3, "--min-score", 0.8, "--json")
+    found = [(row["query"], row["word"]) for row in map(json.loads, done.out.splitlines())]
+    answers = zip(words, model.neighbours_batch(words, 3), strict=True)
+    assert found == [(query, w) for query, near in answers for w, score in near if score >= 0.8]
+    assert len(words) < len(found) < 3 * len(words)
+
+
 @pytest.mark.parametrize(
     "args",
     [
+        ["v.bin", "왕", "--all"],
+        ["v.bin", "왕", "--min-score", "nan"],
         ["v.bin", "왕", "--pair", "--vector"],
         ["v.bin", "왕", "--pair"],
         ["v.bin", "왕", "--method", "mul", "--metric", "dot"],
@@ -186,9 +208,9 @@ def test_head_ends_the_command_quietly(tmp_path):
         assert (job.stderr.read(), job.wait(PATIENCE_SECONDS)) == (b"", 0)
 
 
-def test_a_terminal_shows_words_as_text(tmp_path):
-    with on_terminal(tmp_path, "zero", "-k13") as (_, terminal):
-        screen = read_until(terminal, "w0")
+def test_a_terminal_shows_words_as_text(tmp_path, model):
+    with on_terminal(tmp_path, "king", "--limit=12", "-k11") as (_, terminal):
+        screen = read_until(terminal, f"{model.neighbours('king', 11, limit=12)[-1].score:.6f}")
     assert all(text in screen for text in ("score", "[bold]", r"\x1b[2Jwipe", r"caf\xe9"))
     assert "\x1b[2J" not in screen
 
@@ -196,9 +218,7 @@ def test_a_terminal_shows_words_as_text(tmp_path):
 def test_the_prompt_edits_completes_and_remembers(tmp_path, model):
     def answer(keys, text):
         os.write(terminal, keys.encode())
-        screen = read_until(terminal, text)
-        if "w2v> " not in screen.rpartition(text)[2]:
-            read_until(terminal, "w2v> ")
+        read_until(terminal, text, then="w2v> ")
 
     backspace, up, end_of_input = "\x7f", "\x1b[A", "\x04"
     school, king = (f"{model.neighbours(word)[0].score:.6f}" for word in ("학교", "king"))
@@ -206,6 +226,10 @@ def test_the_prompt_edits_completes_and_remembers(tmp_path, model):
         read_until(terminal, "w2v> ")
         answer("학꾜\n", "close spellings: 학교")
         answer("ki\t\n", king)
+        answer("help\n", "which is now 1")
+        answer('"help"\n', "'help' is not in the vocabulary")
+        answer("-k many\n", "-k takes a number")
+        answer("king -k 2\n", f"{model.neighbours('king')[1].score:.6f}")
         answer(f"학생{backspace}교\n", school)
         os.write(terminal, end_of_input.encode())
         assert job.wait(PATIENCE_SECONDS) == 0

@@ -22,6 +22,7 @@ COMMANDS = [
     "vocab",
     "train",
     "query",
+    "embed",
     "eval",
     "compare",
     "info",

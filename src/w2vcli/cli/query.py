@@ -1,8 +1,10 @@
 """`w2v query`: neighbours, analogies and other questions about words."""
 
+import math
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from itertools import compress
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
@@ -10,13 +12,28 @@ import typer
 from w2vcli.cli import console, options
 from w2vcli.cli.table import Column, print_json, print_rows
 from w2vcli.errors import UsageError, W2VError
+from w2vcli.escaping import as_cell
 
 if TYPE_CHECKING:
-    from w2vcli.query.questions import Answer, Asker
+    from w2vcli.model import Model
+    from w2vcli.query.documents import Documents
+    from w2vcli.query.questions import Answer, QueryRunner
 
 _QUERY, _WORD, _SCORE = Column("query"), Column("word"), Column("score", ".6f")
 # Seeking close spellings reads every word, which thousands of unknown ones would make slow.
 _SPELLING_SEARCHES = 25
+# Enough text to keep the tokeniser's threads busy.
+_VECTORS_A_BATCH = 1 << 14
+_WHAT_TO_TYPE = {
+    "": "a word, or an expression such as king - man + woman",
+    "--among": "a text to search for",
+    "--pair": "two words",
+    "--odd-one-out": "three words or more",
+    "--vector": "a word or a sentence",
+    "--predict": "one word or more",
+    "--in": "a word of the sentence",
+    "--senses": "a word",
+}
 
 
 def _question(name: str, text: str, **more: Any) -> Any:
@@ -34,6 +51,9 @@ def command(
         ),
     ] = None,
     k: Annotated[int, typer.Option("-k", min=1, metavar="K", help="Answers to a query.")] = 10,
+    min_score: Annotated[
+        float | None, typer.Option(metavar="X", help="Leave out answers that score less.")
+    ] = None,
     limit: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Use only the first N words.")
     ] = None,
@@ -43,6 +63,13 @@ def command(
     method: Annotated[
         Literal["add", "mul"], typer.Option(help="Work out expressions by 3CosAdd or 3CosMul.")
     ] = "add",
+    every_word: Annotated[
+        bool, typer.Option("--all", help="Take every word of the model as a query.")
+    ] = False,
+    among: Annotated[
+        str | None,
+        _question("--among", "The nearest texts in a .w2v file from embed.", metavar="FILE"),
+    ] = None,
     pair: Annotated[bool, _question("--pair", "The similarity of two words.")] = False,
     odd_one_out: Annotated[bool, _question("--odd-one-out", "The word that fits least.")] = False,
     vector: Annotated[bool, _question("--vector", "A word's vector, a sentence's mean.")] = False,
@@ -57,68 +84,91 @@ def command(
     quiet: options.Quiet = False,
 ) -> None:
     """Find the neighbours of words and expressions, and answer other questions."""
-    flags = {"--pair": pair, "--odd-one-out": odd_one_out, "--vector": vector}
-    flags |= {"--predict": predict, "--in": sentence is not None, "--senses": senses}
-    _check_usage([flag for flag, given in flags.items() if given], metric, method)
-    if vectors == "-" and not queries:
+    flags = {"--among": among is not None, "--pair": pair, "--odd-one-out": odd_one_out}
+    flags |= {"--vector": vector, "--predict": predict, "--in": sentence is not None}
+    questions = [flag for flag, given in (flags | {"--senses": senses}).items() if given]
+    _check_usage(questions, metric, method, min_score)
+    if every_word and (queries or questions not in ([], ["--vector"], ["--predict"], ["--senses"])):
+        raise UsageError(f"--all has no use with {[*questions, 'a query'][0]}")
+    if [vectors, among].count("-") + (not queries and not every_word) > 1:
         raise UsageError("stdin cannot bring both the vectors and the queries")
 
+    from w2vcli.cli import prompt
     from w2vcli.formats import load
-    from w2vcli.query.questions import Asker
+    from w2vcli.model import batch_size
+    from w2vcli.query.questions import QueryRunner
 
     console.show_notes(quiet)
-    # A model's tree and its senses need the rows beyond the limit.
-    model = load(vectors, limit=None if predict or senses or sentence is not None else limit)
-    model = model.with_tokenizer(tokenizer)
-    interactive = not queries and sys.stdin.isatty() and sys.stdout.isatty()
+    # A model's tree, its senses and its texts' vectors need the rows beyond the limit.
+    is_whole = predict or senses or sentence is not None or among is not None
+    model = load(vectors, limit=None if is_whole else limit)
+    interactive = not (queries or every_word) and sys.stdin.isatty() and sys.stdout.isatty()
     errors = _Errors(interactive, limit if len(model) == limit else None)
-    asker = Asker(model, errors.report, k, metric, method, limit)
+    runner = QueryRunner(
+        model.with_tokenizer(tokenizer), errors.report, k, metric, method, limit, min_score
+    )
     texts = list(map(console.as_utf8, queries or []))
+    if every_word:
+        texts = list(compress(model.words[: model.plain_words], model.trained().tolist()))
 
-    ask: Callable[[Sequence[str]], list[Answer]] = asker.neighbours
+    ask: Callable[[Sequence[str]], list[Answer]] = runner.neighbours
     columns = [_QUERY, _WORD, _SCORE]
-    if pair:
-        ask, columns = asker.pairs, [Column("a"), Column("b"), _SCORE]
-        texts = _as_pairs(texts, asker)
+    if among is not None:
+        ask = partial(runner.matches, _documents(model, among, limit, tokenizer))
+    elif pair:
+        ask, columns = runner.pairs, [Column("a"), Column("b"), _SCORE]
+        texts = _as_pairs(texts, runner)
     elif odd_one_out:
-        ask = asker.odd_ones_out
-        texts = texts if all(len(asker.words_of(t)) > 2 for t in texts) else ["\t".join(texts)]
+        ask = runner.odd_ones_out
+        texts = texts if all(len(runner.words_of(t)) > 2 for t in texts) else ["\t".join(texts)]
     elif vector:
-        ask, columns = asker.vectors, [_QUERY, Column("vector")]
+        ask, columns = runner.vectors, [_QUERY, Column("vector")]
     elif predict:
         from w2vcli.query.predict import Predictor
 
-        ask = partial(asker.predictions, Predictor(model))
+        ask = partial(runner.predictions, Predictor(runner.model))
     elif sentence is not None:
         from w2vcli.query.senses import SenseChooser
 
-        chooser = SenseChooser(model)
+        chooser = SenseChooser(runner.model)
         chooser.require_senses()
-        ask = partial(asker.senses_in, chooser, console.as_utf8(sentence))
+        ask = partial(runner.senses_in, chooser, console.as_utf8(sentence))
     elif senses:
         from w2vcli.query.directions import Splitter
 
-        ask = partial(asker.senses, Splitter(model))
+        ask = partial(runner.senses, Splitter(runner.model))
 
-    for batch in _batches(texts, asker, interactive, encoding):
+    size = _VECTORS_A_BATCH if vector else batch_size(k)
+    batches: Iterable[list[str]]
+    if queries or every_word:
+        batches = (texts[first : first + size] for first in range(0, len(texts), size))
+    elif interactive:
+        batches = prompt.prompt(runner, _WHAT_TO_TYPE[[*questions, ""][0]])
+    else:
+        batches = prompt.read_batches(size, encoding, keep_blank=vector)
+    for batch in batches:
         _print(columns, ask(batch), as_json)
     if errors.count and not interactive:
         raise typer.Exit(1)
 
 
-def _check_usage(questions: list[str], metric: str, method: str) -> None:
+def _check_usage(questions: list[str], metric: str, method: str, min_score: float | None) -> None:
     if len(questions) > 1:
         raise UsageError(f"{' and '.join(questions)} are different questions; ask one at a time")
     if method == "mul" and (questions or metric == "dot"):
         raise UsageError(f"--method mul has no use with {[*questions, '--metric dot'][0]}")
     if metric == "dot" and questions not in ([], ["--pair"], ["--in"]):
         raise UsageError(f"--metric dot has no use with {questions[0]}")
+    if min_score is not None and questions == ["--vector"]:
+        raise UsageError("--min-score has no use with --vector")
+    if min_score is not None and math.isnan(min_score):
+        raise UsageError("--min-score must be a number")
 
 
-def _as_pairs(texts: list[str], asker: "Asker") -> list[str]:
+def _as_pairs(texts: list[str], runner: "QueryRunner") -> list[str]:
     """Either each argument is a pair, or the arguments come two by two."""
     if all(
-        len(asker.words_of(text)) == 2 and not asker.model.reader.is_key(text) for text in texts
+        len(runner.words_of(text)) == 2 and not runner.model.reader.is_key(text) for text in texts
     ):
         return texts
     if len(texts) % 2:
@@ -126,33 +176,53 @@ def _as_pairs(texts: list[str], asker: "Asker") -> list[str]:
     return list(map("\t".join, zip(texts[::2], texts[1::2], strict=True)))
 
 
-def _batches(
-    texts: list[str], asker: "Asker", interactive: bool, encoding: str
-) -> Iterable[list[str]]:
-    from w2vcli.cli import prompt
-    from w2vcli.model import batch_size
+def _documents(model: "Model", path: str, limit: int | None, tokenizer: str | None) -> "Documents":
+    from w2vcli.formats import load
+    from w2vcli.query.documents import Documents
 
-    size = batch_size(asker.k)
-    if texts:
-        return (texts[first : first + size] for first in range(0, len(texts), size))
-    return prompt.prompt(asker.model) if interactive else prompt.read_batches(size, encoding)
+    vectors = load(path, limit=limit)
+    try:
+        documents = Documents(model, vectors)
+    except W2VError as error:
+        raise W2VError(f"{path}: {error}") from error
+    if tokenizer not in (None, documents.pipeline.tokenizer):
+        raise UsageError(f"{path} was read with {documents.pipeline.describe()}; omit --tokenizer")
+    return documents
 
 
 def _print(columns: list[Column], answers: "list[Answer]", as_json: bool) -> None:
     if as_json:
+        from w2vcli.query.notes import as_record
+
         names = [column.name for column in columns]
         print_json(
-            dict(zip(names, row, strict=True))
-            | ({"read_as": [note._asdict() for note in notes]} if notes else {})
+            dict(zip(names, row, strict=True)) | as_record(notes)
             for rows, _, notes in answers
             for row in rows
         )
-    elif answers and not (sys.stdout.isatty() and answers[0].title):
+    elif not sys.stdout.isatty():
+        _print_tsv(columns, [row for answer in answers for row in answer.rows])
+    elif answers and not answers[0].title:
         print_rows(columns, (row for answer in answers for row in answer.rows))
     else:
         for rows, title, _ in answers:
             # A title takes the place of the first column, which would only repeat it.
             print_rows(columns[1:], (row[1:] for row in rows), title=title)
+
+
+def _print_tsv(columns: list[Column], rows: list[tuple[Any, ...]]) -> None:
+    """As `print_rows` would, which for millions of rows takes longer than finding them."""
+    if columns[-1] is _SCORE:
+        lines = (f"{as_cell(a)}\t{as_cell(b)}\t{score:.6f}\n" for a, b, score in rows)
+        sys.stdout.write("".join(lines))
+    elif rows:
+        import numpy as np
+
+        from w2vcli.formats.keyed import tsv_lines
+
+        queries, vectors = zip(*rows, strict=True)
+        sys.stdout.buffer.write(tsv_lines(queries, np.array(vectors)))
+    sys.stdout.flush()
 
 
 class _Errors:
@@ -167,7 +237,7 @@ class _Errors:
         from w2vcli.model.search.spelling import UnknownWordError
 
         self.count += 1
-        if isinstance(error, UnknownWordError):
+        if type(error) is UnknownWordError:
             patient = self._interactive or self.count <= _SPELLING_SEARCHES
             console.error(f"{error if patient else UnknownWordError(error.word)}{self._scope}")
         else:

@@ -28,7 +28,7 @@ def plan_text(
     default: TokenizerName = "none",
     inherited: Pipeline | None = None,
 ) -> TextPlan:
-    """`inherited` is the pipeline of a model that is to be trained further."""
+    """`inherited` is the pipeline of a model that is to be trained further, or to embed."""
     rule = settings.phrase_rule()
     stored = _pipeline_of_shards(files, settings)
     if inherited and not inherited.only_splits:
@@ -109,6 +109,6 @@ def _like_model(
 def _require_same_tokens(corpus: Pipeline, model: Pipeline) -> None:
     if (corpus.tokenizer, corpus.pos) != (model.tokenizer, model.pos):
         raise UsageError(
-            f"the --init model reads text with {model.describe()}, and this corpus would be read "
+            f"the model reads text with {model.describe()}, and this corpus would be read "
             f"with {corpus.describe()}; give the raw text, and no --tokenizer"
         )

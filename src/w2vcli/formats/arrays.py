@@ -14,7 +14,7 @@ class Writable(Protocol):
 
 def write_array(file: Writable, array: NDArray[Any]) -> None:
     """The values in row order, little-endian."""
-    array = np.atleast_1d(array)
+    array = array if array.ndim else array[None]
     for block in row_blocks(len(array), array[:1].size):
         file.write(np.ascontiguousarray(array[block], array.dtype.newbyteorder("<")).ravel().data)
 

@@ -2,11 +2,13 @@
 
 import logging
 import re
+from collections.abc import Sequence
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
 from w2vcli.errors import W2VError
+from w2vcli.escaping import as_cell
 from w2vcli.formats.source import COPY_AGAIN, MAX_KEY_BYTES, Source
 from w2vcli.model import Floats, Model
 from w2vcli.native import vector_files as native
@@ -86,6 +88,12 @@ def print_rows(
     buffer = np.empty(native.room_for_rows(len(text or b""), *vectors.shape), np.uint8)
     rows = np.ascontiguousarray(vectors, np.float32)
     return buffer.data[: native.print_rows(text, offsets, rows, binary, ord(separator), buffer)]
+
+
+def tsv_lines(keys: Sequence[str], vectors: Floats) -> memoryview:
+    """As commands print them: a key cannot break its row."""
+    cells = keys if "".join(keys).isprintable() else list(map(as_cell, keys))
+    return print_rows(PackedWords.of(cells), vectors, separator="\t")
 
 
 def write_rows(

@@ -10,6 +10,7 @@ from w2vcli.formats import keyed, word_list
 from w2vcli.formats.arrays import first_non_finite_row, write_array
 from w2vcli.formats.source import COPY_AGAIN, Source
 from w2vcli.model import Model
+from w2vcli.parallel import row_blocks
 from w2vcli.vocab import PackedWords, Vocab
 
 
@@ -49,4 +50,5 @@ def write(model: Model, matrix: BinaryIO, words: BinaryIO) -> None:
     header = {"descr": "<f4", "fortran_order": False, "shape": model.vectors.shape}
     np.lib.format.write_array_header_1_0(matrix, header)
     write_array(matrix, model.vectors.astype(np.float32, copy=False))
-    word_list.write_lines(words, model.vocab.words)
+    for rows in row_blocks(len(model), 1):
+        word_list.write_lines(words, model.vocab.select(rows).words)

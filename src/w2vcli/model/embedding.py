@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from w2vcli.model.model import Model, Weighting
 
 _CACHE_FLOATS = 1 << 26
+_MOST_SPELLING_COLUMNS = 4096
 _LONGEST_TOKEN = 1 << 16
 _BATCH_CHARACTERS = 1 << 18
 _BATCH_FLOATS = 1 << 20
@@ -29,19 +30,26 @@ _BATCH_FLOATS = 1 << 20
 class Embedder:
     """Safe to share among threads.
 
-    A text's sum has a column after the model's own, which counts its words that have a vector.
+    A text's sum has a column after the vector's own, which counts its words that have a vector.
     """
 
-    def __init__(self, model: "Model", weighting: "Weighting") -> None:
+    def __init__(self, model: "Model", weighting: "Weighting", spelling: int = 0) -> None:
         if weighting not in ("sif", "mean"):
             raise UsageError(f"the weighting is sif or mean, not {weighting!r}")
-        self._pipeline, self._dim, self._weighting = model.pipeline, model.dim, weighting
-        self._token_vectors = TokenVectors(model, weighting)
-        self._width = padded_width(model.dim + 1)
+        if not 0 <= spelling <= _MOST_SPELLING_COLUMNS:
+            raise UsageError(
+                f"--spelling is {spelling}; give 0 to {_MOST_SPELLING_COLUMNS} columns"
+            )
+        if spelling and weighting == "mean":
+            raise UsageError("--spelling has no use with --weighting mean")
+        self.dim = model.dim + spelling
+        self._pipeline, self._weighting = model.pipeline, weighting
+        self._token_vectors = TokenVectors(model, weighting, spelling)
+        self._width = padded_width(self.dim + 1)
         self.batch_texts = max(_BATCH_FLOATS // self._width, 1)
         """So many texts at a time take bounded memory, however short they are."""
         self._lock = Lock()
-        self._cache = _TokenCache(self._token_vectors, model.dim)
+        self._cache = _TokenCache(self._token_vectors, self.dim)
 
     def embed(self, texts: Iterable[str | None]) -> Floats:
         batches = list(self._batches(texts))
@@ -54,7 +62,7 @@ class Embedder:
 
         if len(batches) == 1:
             return embed_batch(batches[0])
-        vectors, start = np.empty((sum(map(len, batches)), self._dim), np.float32), 0
+        vectors, start = np.empty((sum(map(len, batches)), self.dim), np.float32), 0
         for rows in map_in_order(embed_batch, batches, threads):
             vectors[start : start + len(rows)] = rows
             start += len(rows)
@@ -64,7 +72,7 @@ class Embedder:
         """A row for each line of tokens that ends in LF. Sums of a text's parts can be added."""
         with self._lock:
             if self._cache.filled * self._width > _CACHE_FLOATS:
-                self._cache = _TokenCache(self._token_vectors, self._dim)
+                self._cache = _TokenCache(self._token_vectors, self.dim)
             ids, table = self._cache.look_up(lines), self._cache.table
         sums = np.zeros((lines.count(b"\n") + 1, self._width), np.float32)
         native.text_sums.sum_lines(ids, table, sums, sums[-1])
@@ -72,7 +80,7 @@ class Embedder:
 
     def finish(self, sums: Floats) -> Floats:
         """The vectors that `sums` stand for: zeros where no word has a vector."""
-        totals, known = sums[:, : self._dim], sums[:, self._dim]
+        totals, known = sums[:, : self.dim], sums[:, self.dim]
         vectors = unit(totals) if self._weighting == "sif" else totals / known.clip(1)[:, None]
         vectors[known == 0] = 0
         return vectors

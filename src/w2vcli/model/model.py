@@ -65,7 +65,7 @@ class Model:
     provenance: Provenance | None = None
     checkpoint: dict[str, Any] | None = None
     """What a run needs to go on from this model, as JSON that only `train.checkpoint` reads."""
-    _embedders: dict[str, "Embedder"] = field(default_factory=dict, init=False)
+    _embedders: dict[tuple[str, int], "Embedder"] = field(default_factory=dict, init=False)
 
     def __repr__(self) -> str:
         return f"<Model: {len(self):,} words, {self.dim} dimensions>"
@@ -269,21 +269,23 @@ class Model:
         """
         return Search(self, k, metric, method, limit, min_score).many(queries, strict)
 
-    def embed(self, texts: str | Iterable[str | None], *, weighting: Weighting = "sif") -> Floats:
+    def embed(
+        self, texts: str | Iterable[str | None], *, weighting: Weighting = "sif", spelling: int = 0
+    ) -> Floats:
         """A row for each raw text, in order, or a vector for one. No known word gives zeros.
 
-        `sif` gives unit vectors that are made for comparing texts; `mean` is the plain mean.
+        `sif` gives unit vectors that are made for comparing texts, with `spelling` more columns
+        for how their words are spelled. `mean` is the plain mean.
         """
-        if isinstance(texts, str):
-            return np.asarray(self.embed([texts], weighting=weighting)[0])
-        return self.embedder(weighting).embed(texts)
+        embed = self.embedder(weighting, spelling).embed
+        return np.asarray(embed([texts])[0]) if isinstance(texts, str) else embed(texts)
 
-    def embedder(self, weighting: Weighting) -> "Embedder":
-        if weighting not in self._embedders:
+    def embedder(self, weighting: Weighting, spelling: int = 0) -> "Embedder":
+        if (weighting, spelling) not in self._embedders:
             from w2vcli.model.embedding import Embedder
 
-            self._embedders[weighting] = Embedder(self, weighting)
-        return self._embedders[weighting]
+            self._embedders[weighting, spelling] = Embedder(self, weighting, spelling)
+        return self._embedders[weighting, spelling]
 
     @cached_property
     def _lookup(self) -> tuple[Callable[[object], int | None], Floats, Callable[[], bool]]:

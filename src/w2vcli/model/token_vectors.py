@@ -4,7 +4,7 @@ import hashlib
 import math
 import unicodedata
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from w2vcli.model.projection import multiply_rows
 from w2vcli.model.search.ranking import Floats, Ints, unit
 from w2vcli.model.subwords import NgramScheme, NgramTable
+from w2vcli.parallel import row_blocks
 
 if TYPE_CHECKING:
     import regex
@@ -26,24 +27,25 @@ _WHITENING_WORDS = 30_000
 # With few words a dimension, the main directions are topics, and whitening must spare them.
 _WORDS_A_DIMENSION = 2
 _LEAST_SHRINKAGE = 0.03
-_SPELLING = NgramScheme("char", 3, 4, 4096)
-_SPELLING_LENGTH = 1.3
+_SPELLING = NgramScheme("char", 2, 3, 8192)
+# Against a rare word's vector, and against the word's own.
+_UNKNOWN_WORD_LENGTH, _SPELLING_LENGTH = 1.3, 1.7
 
 
 class TokenVectors:
     """Under `sif`, vectors are whitened and weighted by rarity. Under `mean`, neither."""
 
-    def __init__(self, model: "Model", weighting: "Weighting") -> None:
-        self._model = model
+    def __init__(self, model: "Model", weighting: "Weighting", spelling: int) -> None:
+        self._model, self._spelling = model, spelling
         self._weighted = weighting == "sif"
-        self._splits = not any(stage.pos for stage in model.pipeline.stages)
+        self._tagged = any(stage.pos for stage in model.pipeline.stages)
 
     def of(self, tokens: list[str]) -> tuple[Floats, Floats]:
         """A row for each token, and how many words with a vector it stands for."""
         rows = self._rows(tokens)
         vectors, known = self._of_words(tokens, rows)
         unseen = np.flatnonzero(rows < 0).tolist()
-        if self._splits and (punctuated := [at for at in unseen if not tokens[at].isalnum()]):
+        if not self._tagged and (punctuated := [at for at in unseen if not tokens[at].isalnum()]):
             # `dancing.` and `well-fed` stand for their words, but `K-9` may be best left whole.
             parts = {at: words for at in punctuated if (words := _find_words(tokens[at]))}
             words = [word for words in parts.values() for word in words]
@@ -55,6 +57,7 @@ class TokenVectors:
                 (vectors, known), self._of_words(words, word_rows), strict=True
             ):
                 whole[places] = np.add.reduceat(apart, starts)[split]
+        self._model.check_file()
         return vectors, known
 
     def _rows(self, words: list[str]) -> Ints:
@@ -70,14 +73,23 @@ class TokenVectors:
         if unseen := np.flatnonzero(rows < 0).tolist():
             vectors[unseen] = self._model.compose([words[at] for at in unseen])
         known = np.asarray(vectors.any(axis=1), np.float32)
-        if self._weighted:
-            vectors = multiply_rows(vectors, self._whitening)
-            # Two texts that share a name or a number are alike, even if the model lacks it.
-            if unknown := [at for at in unseen if not known[at] and _has_letters(words[at])]:
-                spellings = self._spellings.compose([words[at].lower() for at in unknown])
-                vectors[unknown] = _SPELLING_LENGTH * unit(spellings)
-            vectors *= _weights(self._frequencies(rows)).astype(np.float32)[:, None]
+        if not self._weighted:
+            return vectors, known
+        vectors = multiply_rows(vectors, self._whitening)
+        # Two texts that share a name or a number are alike, even if the model lacks it.
+        if unknown := [at for at in unseen if not known[at] and _has_letters(words[at])]:
+            spelled = self._spelled([words[at] for at in unknown], self._model.dim)
+            vectors[unknown] = _UNKNOWN_WORD_LENGTH * spelled
+        vectors *= _weights(self._frequencies(rows)).astype(np.float32)[:, None]
+        if self._spelling:
+            lengths = _SPELLING_LENGTH * np.linalg.norm(vectors, axis=1, keepdims=True)
+            vectors = np.hstack([vectors, lengths * self._spelled(words, self._spelling)])
         return vectors, known
+
+    def _spelled(self, words: Sequence[str], dim: int) -> Floats:
+        """Unit vectors that are as alike as the words' pairs and triples of letters."""
+        forms = [(word.rpartition("/")[0] if self._tagged else word).lower() for word in words]
+        return unit(_random_ngrams(dim).compose(forms))
 
     def _frequencies(self, rows: Ints) -> NDArray[np.float64]:
         """Row -1, an unseen word, is as rare as the last. With no counts, Zipf's law stands in."""
@@ -99,12 +111,15 @@ class TokenVectors:
         Words count as they do in a text (Yokoi et al., 2024), and come out at about length 1.
         The matrix is symmetric, and so the same whichever eigenvectors a machine finds.
         """
-        vectors = np.array(self._model.candidates(_WHITENING_WORDS)[:], np.float64)
+        vectors = self._model.candidates(_WHITENING_WORDS)
         words, dim = vectors.shape
         frequencies = self._frequencies(np.arange(words))
         shares = frequencies * _weights(frequencies)
-        vectors *= np.sqrt(shares / (shares.sum() or 1))[:, None]
-        variances, directions = np.linalg.eigh(vectors.T @ vectors)
+        roots, moments = np.sqrt(shares / (shares.sum() or 1))[:, None], np.zeros((dim, dim))
+        for rows in row_blocks(words, dim, 1 << 17):
+            weighted = np.asarray(vectors[rows]) * roots[rows]
+            moments += weighted.T @ weighted
+        variances, directions = np.linalg.eigh(moments)
         if not variances.sum() > 0:
             return np.eye(dim, dtype=np.float32)
         shrinkage = _LEAST_SHRINKAGE + _WORDS_A_DIMENSION * dim / words
@@ -112,13 +127,13 @@ class TokenVectors:
         scales /= math.sqrt(variances @ scales**2)
         return np.asarray(directions * scales @ directions.T, np.float32)
 
-    @cached_property
-    def _spellings(self) -> NgramTable:
-        """Rows of random signs. A hash gives the same ones for ever, as a generator need not."""
-        dim = self._model.dim
-        noise = hashlib.shake_128(b"w2v").digest(_SPELLING.buckets * dim // 8)
-        bits = np.unpackbits(np.frombuffer(noise, np.uint8)).reshape(-1, dim)
-        return NgramTable(_SPELLING, bits.astype(np.float32) - np.float32(0.5))
+
+@lru_cache(maxsize=2)
+def _random_ngrams(dim: int) -> NgramTable:
+    """Rows of random signs. A hash gives the same ones for ever, as a generator need not."""
+    noise = hashlib.shake_128(b"w2v").digest(_SPELLING.buckets * dim // 8)
+    bits = np.unpackbits(np.frombuffer(noise, np.uint8)).reshape(-1, dim)
+    return NgramTable(_SPELLING, bits - np.float32(0.5))
 
 
 def _weights(frequencies: NDArray[np.float64]) -> NDArray[np.float64]:

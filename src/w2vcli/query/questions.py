@@ -8,17 +8,21 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 import numpy as np
 
 from w2vcli.errors import W2VError
-from w2vcli.model import Method, Metric, Model, Neighbour
+from w2vcli.model import Floats, Method, Metric, Model, Neighbour
 from w2vcli.model.search.expressions import Term
+from w2vcli.model.search.spelling import UntrainedWordError
 from w2vcli.query.notes import Note, log_notes, notes_on, some
 from w2vcli.query.senses import Meaning, SenseChooser, neighbours_of
 from w2vcli.text.tags import are_tagged
 
 if TYPE_CHECKING:
     from w2vcli.query.directions import Splitter
+    from w2vcli.query.documents import Documents
     from w2vcli.query.predict import Predictor
 
 Prepared = TypeVar("Prepared")
+
+_QUOTED_CHARACTERS = 60
 
 _log = logging.getLogger(__name__)
 
@@ -31,7 +35,7 @@ class Answer(NamedTuple):
 
 
 @dataclass
-class Asker:
+class QueryRunner:
     """Each public method takes a batch of queries and gives the answers of those that have one."""
 
     model: Model
@@ -40,6 +44,7 @@ class Asker:
     metric: Metric = "cosine"
     method: Method = "add"
     limit: int | None = None
+    min_score: float | None = None
 
     def neighbours(self, queries: Sequence[str]) -> list[Answer]:
         """Rows of query, word and score."""
@@ -72,13 +77,33 @@ class Asker:
         )
 
     def vectors(self, queries: Sequence[str]) -> list[Answer]:
-        """Rows of query and the mean vector of its tokens, less those that are unknown."""
+        """Rows of query and the mean vector of its known tokens. No query is left without one."""
+        model = self.model
+        # A word on its own is read as in any other question, and so are tokens with tags.
+        spelled_out = {
+            at: [query] if self._is_one_word(query) else query.split()
+            for at, query in enumerate(queries)
+            if self._is_one_word(query) or (model.pipeline.pos and are_tagged(query.split()))
+        }
+        texts = [query for at, query in enumerate(queries) if at not in spelled_out]
+        means = iter(model.embed(texts, weighting="mean") if texts else ())
         answers = []
-        for query, tokens in self._prepare(queries, self._tokens_of):
-            if known := list(self._prepare(tokens, self.model.__getitem__)):
-                words, vectors = zip(*known, strict=True)
-                mean = np.mean(vectors, axis=0, dtype=np.float64).astype(np.float32)
-                answers.append((Answer([(query.replace("\t", " "), mean)]), words))
+        for at, query in enumerate(queries):
+            words = spelled_out.get(at, [])
+            vector = self._mean(words) if words else next(means)
+            if query.strip() and not vector.any() and query not in model:
+                self.on_error(model.unknown(query) if len(words) == 1 else _no_known_word(query))
+            answers.append((Answer([(query.replace("\t", " "), vector)]), words))
+        return self._noted(answers)
+
+    def matches(self, documents: "Documents", texts: Sequence[str]) -> list[Answer]:
+        """Rows of text, the key of a document, and score."""
+        answers = []
+        for text, found in zip(texts, documents.search_batch(texts, self.k), strict=True):
+            if found is None:
+                self.on_error(_no_known_word(text))
+            else:
+                answers.append((_ranked(text.replace("\t", " "), found), ()))
         return self._noted(answers)
 
     def predictions(self, predictor: "Predictor", queries: Sequence[str]) -> list[Answer]:
@@ -118,6 +143,15 @@ class Asker:
                 answers.append((_ranked(name, near)._replace(title=f"{name}: {share:.0%}"), [word]))
         return self._noted(answers)
 
+    def _is_one_word(self, query: str) -> bool:
+        return len(query.split(maxsplit=1)) == 1 or self.model.vocab.row(query) is not None
+
+    def _mean(self, words: list[str]) -> Floats:
+        if len(words) == 1 and words[0] in self.model:
+            return self.model[words[0]]
+        vectors, known = self.model.reader.vectors(words)
+        return np.asarray(vectors[known].sum(axis=0) / max(sum(known), 1))
+
     def _tokens_of(self, query: str) -> list[str]:
         """A sentence gives the tokens that it would in the corpus, unless it is tagged already."""
         words = self.words_of(query)
@@ -140,12 +174,16 @@ class Asker:
 
     def _require(self, words: Sequence[str]) -> None:
         """Raise for all the unknown words at once, so that one try shows every slip."""
-        unseen = [word for word in dict.fromkeys(words) if word not in self.model]
-        known = self.model.reader.vectors(unseen)[1] if unseen else []
-        if unknown := [
-            self.model.unknown(w) for w, ok in zip(unseen, known, strict=True) if not ok
-        ]:
-            raise ExceptionGroup("unknown words", unknown)
+        model = self.model
+        rows = {word: model.find(word) for word in words}
+        unseen = [word for word, row in rows.items() if row is None]
+        known = model.reader.vectors(unseen)[1] if unseen else []
+        errors = [model.unknown(word) for word, ok in zip(unseen, known, strict=True) if not ok]
+        if model.provenance:  # In other tools' files, zeros may be meant.
+            zero = (w for w, row in rows.items() if row is not None and not model.is_trained(row))
+            errors += map(UntrainedWordError, zero)
+        if errors:
+            raise ExceptionGroup("unknown words", errors)
 
     def _terms(self, query: str) -> list[Term]:
         terms = self.model.parse(query)
@@ -168,11 +206,14 @@ class Asker:
         return words
 
     def _noted(self, answers: Iterable[tuple[Answer, Sequence[str]]]) -> list[Answer]:
-        """Each answer comes with the words of its query."""
+        """Each answer comes with the words of its query. Weak rows are left out here."""
         model, noted = self.model, []
         rows: dict[str, int | None] = {}
         for answer, words in answers:
-            noted.append(answer._replace(notes=notes_on(model, words)))
+            kept = answer.rows
+            if self.min_score is not None:
+                kept = [row for row in kept if row[-1] >= self.min_score]
+            noted.append(Answer(kept, answer.title, notes_on(model, words)))
             rows |= {word: model.find(word) for word in words}
         log_notes(note for answer in noted for note in answer.notes)
         if zero := [w for w, row in rows.items() if row is not None and not model.is_trained(row)]:
@@ -181,4 +222,9 @@ class Asker:
 
 
 def _ranked(query: str, words: list[Neighbour]) -> Answer:
-    return Answer([(query, *neighbour) for neighbour in words], query)
+    return Answer([(query, word, score) for word, score in words], query)
+
+
+def _no_known_word(text: str) -> W2VError:
+    shown = text[:_QUOTED_CHARACTERS] + "…" * (len(text) > _QUOTED_CHARACTERS)
+    return W2VError(f"'{shown}' has no known word")

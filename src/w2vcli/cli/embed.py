@@ -1,0 +1,45 @@
+"""`w2v embed`"""
+
+from typing import Annotated, Any
+
+import typer
+
+from w2vcli.cli.declared import takes
+from w2vcli.cli.options import Quiet
+from w2vcli.cli.progress import reporting
+from w2vcli.errors import UsageError
+from w2vcli.files import check_outputs, is_standard_stream
+from w2vcli.formats.names import output_files
+from w2vcli.query.embed_options import UNUSED, EmbedOptions
+
+
+@takes(EmbedOptions, without=UNUSED, shown={"tokenizer": "the model's"})
+def command(
+    model: Annotated[str, typer.Argument(metavar="MODEL", help="Word vectors in any format.")],
+    texts: Annotated[
+        list[str],
+        typer.Argument(metavar="TEXT", help="Files, folders or - for stdin; plain or compressed."),
+    ],
+    output: Annotated[
+        str,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="OUT",
+            show_default="TSV on stdout",
+            help="A .w2v file for query --among, an .npy matrix, or another vector format.",
+        ),
+    ] = "-",
+    quiet: Quiet = False,
+    **given: Any,
+) -> None:
+    """Make a vector for each line or record of raw text, in order."""
+    if is_standard_stream(model) and any(map(is_standard_stream, texts)):
+        raise UsageError("stdin cannot bring both the vectors and the text")
+    check_outputs(output_files(output, given.get("format")), [model])
+
+    from w2vcli.formats import load
+    from w2vcli.query.embed_files import embed
+
+    with reporting(quiet) as progress:
+        embed(load(model), texts, output, progress=progress, **given)
