@@ -38,7 +38,8 @@ def shrink(model: Model, max_size: int | str) -> Model:
         _log.info(f"kept everything, in {format_size(size)}")
         return model
     model = transformed(model)
-    least = file_size(_cut(model, _by_frequency(model)[:1], 1, *_PRECISIONS[-1]))
+    one_word = _with_senses(model, _by_frequency(model)[:1])
+    least = file_size(_cut(one_word, np.arange(1), 1, *_PRECISIONS[-1]))
     if least > max_size:
         raise W2VError(f"--max-size {max_size:,} holds no word; the least is {least:,} bytes")
     # The sizes of the header and of sense rows are only estimated, so the result is measured.
@@ -74,14 +75,17 @@ def _by_frequency(model: Model) -> NDArray[np.intp]:
     return np.arange(words) if counts is None else np.argsort(-counts[:words], kind="stable")
 
 
+def _with_senses(model: Model, words: NDArray[np.intp]) -> Model:
+    senses = np.arange(model.plain_words, len(model))
+    return select_rows(model, np.concatenate([np.sort(words), senses]))
+
+
 def _cut(
     model: Model, words: NDArray[np.intp], buckets: int, word_bits: int, ngram_bits: int
 ) -> Model:
     if word_bits == 32:
         return model
-    senses = np.arange(model.plain_words, len(model))
-    small = select_rows(model, np.concatenate([np.sort(words), senses]))
-    ngrams = model.ngrams
+    small, ngrams = _with_senses(model, words), model.ngrams
     if ngrams and buckets < len(ngrams.rows):
         ngrams = prune_ngrams(model, words, buckets)
     if ngrams:

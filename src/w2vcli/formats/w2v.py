@@ -153,7 +153,7 @@ def _tensors(model: Model) -> tuple[dict[str, NDArray[Any]], dict[Any, int]]:
         tensors["counts"] = np.asarray(model.vocab.counts, np.int64)
     if model.ngrams and model.ngrams.kept is not None:
         tensors["ngrams.kept"] = np.packbits(model.ngrams.row_of_bucket >= 0)
-    bits = {}
+    bits: dict[Any, int] = {}
     for name, matrix in list(floats.items()):
         if isinstance(matrix, QuantizedMatrix):
             bits[name], tensors[f"{name}.codes"] = matrix.bits, matrix.codes

@@ -45,7 +45,8 @@ class QuantizedMatrix(NDArrayOperatorsMixin):
         """Native code trusts these shapes."""
         if self.part_of is None and not (
             self.bits in BITS
-            and (self.codes.dtype, self.scales.dtype, self.levels.dtype) == ("u1", "f4", "f4")
+            and self.codes.dtype == np.uint8
+            and self.scales.dtype == self.levels.dtype == np.float32
             and self.scales.ndim == 1
             and self.levels.shape == (2, self.shape[1])
             and self.codes.shape == (len(self), row_bytes(self.shape[1], self.bits))

@@ -27,9 +27,9 @@ def transformed(model: Model, linear: Floats | None = None) -> Model:
     vectors, ngrams = model.vectors, model.ngrams
     if linear is not None:
         vectors = map_rows(lambda rows: rows @ linear, vectors, dim)
-    if ngrams:
-        rows = map_rows(model.projection.then(linear).apply, ngrams.rows, dim)
-        ngrams = replace(ngrams, rows=rows)
+    projection = model.projection.then(linear)
+    if ngrams and not (projection.linear is None and projection.offset is None):
+        ngrams = replace(ngrams, rows=map_rows(projection.apply, ngrams.rows, dim))
     return replace(
         model,
         vectors=vectors,
