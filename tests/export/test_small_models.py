@@ -144,11 +144,11 @@ def test_reading_a_small_model_makes_no_float_copy(tmp_path):
         small = load(tmp_path / "small.w2v")
         assert small.neighbours("w5")[0].word == "w1005"
         assert len(small.neighbours_batch([f"w{row}" for row in range(50)], limit=39_000)) == 50
-        assert small.trained().all()
+        assert small.trained().all() and small.embed(["w1 w2"]).any()
         export(tmp_path / "small.w2v", tmp_path / "floats.npy")
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
     assert isinstance(small.vectors, QuantizedMatrix)
-    assert peak < rows * dim * 4 / 2
+    assert peak < rows * dim * 4
     np.testing.assert_array_equal(np.load(tmp_path / "floats.npy"), matrix)

@@ -3,10 +3,12 @@ import unicodedata
 
 import numpy as np
 import pytest
+from sample_models import full_model
 
 import w2vcli
 from w2vcli.formats import load, save
 from w2vcli.model import Model
+from w2vcli.model.transforms import transformed
 from w2vcli.vocab import Vocab
 
 SIZE, DIM = 1500, 24
@@ -62,6 +64,19 @@ def test_dimensions_may_differ():
     for first, second in ((old, wide), (wide, old)):
         aligned = w2vcli.compare(first, second).aligned()
         np.testing.assert_allclose(aligned.vectors, first.vectors, atol=1e-3)
+
+
+def test_unseen_words_are_aligned_too(tmp_path):
+    old = full_model("char", "centered")
+    rotation = np.float32(np.linalg.qr(MEANINGS[:5, :5]).Q)
+    save(w2vcli.compare(old, transformed(old, rotation)).aligned(), tmp_path / "back.w2v")
+    np.testing.assert_allclose(load(tmp_path / "back.w2v")["thee"], old["thee"], atol=1e-4)
+
+
+def test_a_rotated_file_of_plain_vectors_says_so(tmp_path):
+    """Or `query --among` would search it with texts from the space that it left."""
+    save(w2vcli.compare(retrained(1), retrained(2)).aligned(), tmp_path / "b.w2v")
+    assert load(tmp_path / "b.w2v").projection.linear is not None
 
 
 @pytest.mark.parametrize("shared", [0, DIM])

@@ -15,6 +15,7 @@ from w2vcli.model.quantized import row_bytes
 from w2vcli.model.selection import select_rows
 from w2vcli.model.transforms import transformed
 from w2vcli.resources import format_size, parse_size
+from w2vcli.vocab import Vocab
 
 # Bits a number for words and for n-grams, best first. A word has many n-grams, whose errors
 # average out. Below the last step, pruning loses less than coarser codes would.
@@ -22,8 +23,6 @@ _PRECISIONS = [(32, 32), (8, 8), (8, 4), (4, 4), (4, 2)]
 _NGRAM_SHARE = 0.4
 """Of a file that cannot hold everything."""
 _SCALE_BYTES = 4
-# An offset and a count, each at most 32 bits wide in all but the largest models.
-_VOCAB_BYTES = 8
 
 _log = logging.getLogger(__name__)
 
@@ -53,12 +52,12 @@ def shrink(model: Model, max_size: int | str) -> Model:
 def _fit(model: Model, room: int) -> Model:
     words, buckets = _by_frequency(model), len(model.ngrams.rows) if model.ngrams else 0
     senses = np.bincount(model.senses().words, minlength=len(model))[words]
-    spellings = np.diff(model.vocab.packed.offsets)[words] + _VOCAB_BYTES
+    entries = _entry_bytes(model.vocab)[words]
     for word_bits, ngram_bits in _PRECISIONS:
         word_bytes, bucket_bytes = (
             row_bytes(model.dim, bits) + _SCALE_BYTES for bits in (word_bits, ngram_bits)
         )
-        totals = np.cumsum((word_bytes + spellings) * (1 + senses))
+        totals = np.cumsum((word_bytes + entries) * (1 + senses))
         if totals[-1] + buckets * bucket_bytes <= room:
             break
     else:
@@ -67,6 +66,13 @@ def _fit(model: Model, room: int) -> Model:
         words = words[: max(1, totals.searchsorted(room - for_ngrams, "right"))]
         buckets = min(buckets, max(1, int(for_ngrams // bucket_bytes)))
     return _cut(model, words, buckets, word_bits, ngram_bits)
+
+
+def _entry_bytes(vocab: Vocab) -> NDArray[np.int64]:
+    """Each word's spelling, offset and count. The file holds these integers as narrow as it can."""
+    offsets, counts = vocab.packed.offsets, vocab.counts
+    arrays = [offsets] if counts is None else [offsets, counts]
+    return np.diff(offsets) + sum(np.min_scalar_type(array.max()).itemsize for array in arrays)
 
 
 def _by_frequency(model: Model) -> NDArray[np.intp]:

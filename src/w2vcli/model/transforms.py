@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from w2vcli.model.model import Floats, Model
-from w2vcli.model.projection import Projection
 from w2vcli.parallel import row_blocks
 
 
@@ -30,12 +29,15 @@ def transformed(model: Model, linear: Floats | None = None) -> Model:
     projection = model.projection.then(linear)
     if ngrams and not (projection.linear is None and projection.offset is None):
         ngrams = replace(ngrams, rows=map_rows(projection.apply, ngrams.rows, dim))
+    # With no n-grams to move into, a rotation stays as the only sign that the space has changed.
+    if ngrams or np.shape(projection.linear) != (dim, dim):
+        projection = replace(projection, linear=None)
     return replace(
         model,
         vectors=vectors,
         weights=None,
         ngrams=ngrams,
-        projection=Projection(model.projection.matrix, normalized=model.projection.normalized),
+        projection=replace(projection, offset=None),
         sense_table=model.senses(),
         checkpoint=None,
     )
