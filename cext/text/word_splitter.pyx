@@ -1,7 +1,7 @@
-"""Picking the words out of UTF-8 text, and pairing and joining neighbours."""
+"""Picking the words out of UTF-8 text, leaving some out, and pairing and joining neighbours."""
 
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
-from libc.string cimport memcpy
+from libc.string cimport memcmp, memcpy, strchr
 
 cpdef enum Kind:
     OTHER
@@ -119,3 +119,66 @@ def join_pairs(uint8_t[::1] text, const int32_t[::1] phrases, bint taken):
                 if taken:
                     text[at] = c'_'
     return taken
+
+
+def select_tokens(
+    const uint8_t[::1] text, const uint8_t[::1] dropped, const int64_t[::1] offsets,
+    bytes prefixes, bint tagged, bint write_tags, uint8_t[::1] out,
+):
+    """Copy the line feeds and the tokens that are wanted, and return their size.
+
+    `dropped` is packed in byte order. A `tagged` token is dropped by its form alone too, and is
+    kept only if its tag starts with one of `prefixes`, each of which ends with a space.
+    """
+    cdef Py_ssize_t start = 0, end, form_end, size, used = 0
+    cdef const char* starts = prefixes
+    cdef bint wanted
+    with nogil:
+        while start < text.shape[0]:
+            end = form_end = start
+            while end < text.shape[0] and text[end] != c' ' and text[end] != c'\n':
+                form_end = end if text[end] == c'/' else form_end
+                end += 1
+            wanted = end > start and not is_listed(&text[start], end - start, dropped, offsets)
+            if wanted and tagged:
+                wanted = has_prefix(&text[form_end] + 1, end - form_end - 1, starts)
+                wanted &= not is_listed(&text[start], form_end - start, dropped, offsets)
+            if wanted:
+                if used and out[used - 1] != c'\n':
+                    out[used] = c' '
+                    used += 1
+                size = (form_end if tagged and not write_tags else end) - start
+                memcpy(&out[used], &text[start], size)
+                used += size
+            if end < text.shape[0] and text[end] == c'\n':
+                out[used] = c'\n'
+                used += 1
+            start = end + 1
+    return used
+
+
+cdef inline bint is_listed(
+    const uint8_t* word, Py_ssize_t size, const uint8_t[::1] words, const int64_t[::1] offsets
+) noexcept nogil:
+    cdef Py_ssize_t low = 0, high = offsets.shape[0] - 1, middle, length, order
+    while low < high:
+        middle = (low + high) // 2
+        length = offsets[middle + 1] - offsets[middle]
+        order = memcmp(word, &words[offsets[middle]], min(size, length)) or size - length
+        if order == 0:
+            return True
+        if order > 0:
+            low = middle + 1
+        else:
+            high = middle
+    return False
+
+
+cdef inline bint has_prefix(const uint8_t* tag, Py_ssize_t size, const char* starts) noexcept nogil:
+    cdef Py_ssize_t length
+    while starts[0]:
+        length = strchr(starts, c' ') - starts
+        if length <= size and memcmp(tag, starts, length) == 0:
+            return True
+        starts += length + 1
+    return False

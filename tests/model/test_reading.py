@@ -1,6 +1,7 @@
 """A model takes words as people type them, and says how."""
 
 import json
+import pickle
 import sys
 from dataclasses import replace
 
@@ -137,6 +138,11 @@ def test_a_plot_shows_how_it_read(korean):
     marks = compose_scene(korean, ["먹었다", "학꾜"], [("선생님", "학교")], k=0).marks
     assert [mark.text for mark in marks] == ["선생", "학교", "먹", "학꾜"]
     assert [mark.composed for mark in marks] == [False, False, False, True]
+
+
+def test_a_model_that_has_analysed_can_be_sent_to_another_process(korean):
+    expected = korean["먹었다"]
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(korean))["먹었다"], expected)
 
 
 def test_another_tokenizer_than_the_stored_one_is_refused(korean):

@@ -1,7 +1,7 @@
 """MeCab and Kiwi: their morphemes, their limits, and the words that a user lists."""
 
 import unicodedata
-from functools import cache
+from functools import cache, partial
 
 import pytest
 from hypothesis import given
@@ -12,12 +12,14 @@ from w2vcli.text.analysers import analyse_text
 from w2vcli.text.pipeline import Pipeline
 from w2vcli.text.settings import TextSettings
 from w2vcli.text.tokenizer import Tokenizer
+from w2vcli.text.words import split_visible
 from w2vcli.text.word_lists import read_drop_words, read_user_words
 
 mecab_ko = pytest.importorskip("mecab_ko")
 
 USER_WORDS = {"불닭볶음면": "NNP", "불닭": "NNG", "존맛탱": "NNG", "아이폰15": "NNP", "c++": "NNP"}
 USER_WORDS |= {"학교": "NNP", "ab": "NNP", "킹받": "VA"}
+nfc = partial(unicodedata.normalize, "NFC")
 library_mecab = cache(lambda: mecab_ko.Tagger(r"-F '%m/%f[0]\t' -U '%m/%f[0]\t' -E ''"))
 
 
@@ -39,6 +41,12 @@ def test_the_search_finds_the_path_that_mecab_finds(words):
     text = " ".join(words)
     expected = library_mecab().parse(text).replace(" ", "").split()
     assert tagging("mecab", False).tokenize(text) == expected
+
+
+@given(st.text(st.characters(categories=["L", "N", "P", "S"]) | st.just(" ")))
+def test_mecab_loses_no_character(text):
+    forms = [token.rpartition("/")[0] for token in tagging("mecab").tokenize(text + "학교")]
+    assert "".join(forms) == "".join(split_visible(nfc(text).encode()).decode().split()) + "학교"
 
 
 def test_a_dictionary_entry_that_ends_with_a_space():

@@ -34,6 +34,16 @@ def test_records_streams_and_single_texts_agree(records, tokenizer):
     assert tokens == [token for line in expected for token in line]
 
 
+words = st.lists(st.text("ab/가", min_size=1, max_size=3), max_size=8)
+
+
+@given(st.lists(words, max_size=4), words)
+def test_drop_words(lines, dropped):
+    text = "\n".join(map(" ".join, lines)).encode()
+    kept = "\n".join(" ".join(word for word in line if word not in dropped) for line in lines)
+    assert Tokenizer(Pipeline(drop_words=tuple(dropped))).tokenize_lines(text).decode() == kept
+
+
 def test_a_pipeline_survives_json():
     pipeline = Pipeline("mecab", user_words={"불닭볶음면": "NNP"}, keep_pos=("NN",), then=WHOLE)
     assert Pipeline.from_json(json.loads(json.dumps(pipeline.to_json()))) == pipeline

@@ -41,8 +41,11 @@ class Reader:
 
     def __init__(self, model: "Model") -> None:
         self._model = model
-        self._pipeline = model.pipeline
         self.read = lru_cache(_READINGS_KEPT)(self._read)
+
+    def __reduce__(self) -> tuple[type["Reader"], tuple["Model"]]:
+        """A model may be sent to another process, and an analyser cannot."""
+        return Reader, (self._model,)
 
     def tokenize(self, text: str) -> list[str]:
         return self._whole.tokenize(text)
@@ -135,6 +138,10 @@ class Reader:
             for token in self._later_steps.tokenize(" ".join(tokens))
             for part in ([token] if token in self._model or token in tokens else token.split("_"))
         ]
+
+    @property
+    def _pipeline(self) -> Pipeline:
+        return self._model.pipeline
 
     @cached_property
     def _whole(self) -> "Tokenizer":

@@ -22,3 +22,12 @@ def pair_up(
     text: bytes, glue: bytes, out: NDArray[np.uint8], offsets: NDArray[np.int64]
 ) -> None: ...
 def join_pairs(text: bytearray, phrases: NDArray[np.int32], taken: bool) -> bool: ...
+def select_tokens(
+    text: bytes,
+    dropped: bytes,
+    offsets: NDArray[np.int64],
+    prefixes: bytes,
+    tagged: bool,
+    write_tags: bool,
+    out: NDArray[np.uint8],
+) -> int: ...

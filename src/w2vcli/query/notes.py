@@ -2,11 +2,14 @@
 
 import logging
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
-from w2vcli.model import Model
+from w2vcli.model import Model, Reading
+from w2vcli.model.search.spelling import Speller
 
 _WORDS_NAMED = 5
+_SPELLINGS_SOUGHT = 25
 _HOW = {
     "analysis": "not in the vocabulary, so analysed",
     "phrase": "read as a phrase",
@@ -16,39 +19,49 @@ _HOW = {
 _log = logging.getLogger(__name__)
 
 
-class Note(NamedTuple):
-    """Of a word that is not a row itself. The fields are keys in JSON."""
+@dataclass(frozen=True)
+class Note:
+    """Of a word that is not a row itself."""
 
     word: str
-    how: str
-    tokens: Sequence[str]
-    did_you_mean: Sequence[str]
-    """Frequent words that are one keystroke away."""
+    reading: Reading
+    speller: Speller
+
+    @cached_property
+    def did_you_mean(self) -> list[str]:
+        """Frequent words that are one keystroke away."""
+        close = [] if self.reading.how == "phrase" else self.speller.one_slip_from(self.word)
+        return [word for word in close if word not in self.reading.tokens]
 
 
 def notes_on(model: Model, words: Iterable[str]) -> list[Note]:
-    notes = []
-    for word in dict.fromkeys(words):
-        if word not in model and (reading := model.read(word)).how in _HOW:
-            close = [] if reading.how == "phrase" else model.speller.one_slip_from(word)
-            others = [each for each in close if each not in reading.tokens]
-            notes.append(Note(word, reading.how, reading.tokens, others))
-    return notes
+    readings = {word: model.read(word) for word in words if word not in model}
+    return [Note(word, read, model.speller) for word, read in readings.items() if read.how in _HOW]
 
 
 def as_record(notes: Sequence[Note]) -> dict[str, object]:
     """What the notes add to a line of JSON."""
-    return {"read_as": [note._asdict() for note in notes]} if notes else {}
+    records = [
+        {
+            "word": note.word,
+            "how": note.reading.how,
+            "tokens": note.reading.tokens,
+            "did_you_mean": note.did_you_mean,
+        }
+        for note in notes
+    ]
+    return {"read_as": records} if notes else {}
 
 
 def log_notes(notes: Iterable[Note]) -> None:
     """A few lines, however many queries there were."""
-    distinct = {note.word: note for note in notes}.values()
+    distinct = list({note.word: note for note in notes}.values())
     for how, text in _HOW.items():
-        if words := [_with_tokens(note) for note in distinct if note.how == how]:
+        if words := [_with_tokens(note) for note in distinct if note.reading.how == how]:
             _log.info(f"{text}: {some(words)}")
-    for note in [note for note in distinct if note.did_you_mean][:_WORDS_NAMED]:
-        _log.info(f"{note.word} is one keystroke from {' or '.join(note.did_you_mean)}")
+    for note in distinct[:_SPELLINGS_SOUGHT]:
+        if note.did_you_mean:
+            _log.info(f"{note.word} is one keystroke from {' or '.join(note.did_you_mean)}")
 
 
 def some(words: list[str]) -> str:
@@ -57,5 +70,5 @@ def some(words: list[str]) -> str:
 
 
 def _with_tokens(note: Note) -> str:
-    tokens = " + ".join(note.tokens)
+    tokens = " + ".join(note.reading.tokens)
     return note.word if tokens == note.word else f"{note.word} as {tokens}"

@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property, lru_cache, partial
-from itertools import filterfalse, islice
+from functools import cached_property, lru_cache
+from itertools import islice
+
+import numpy as np
 
 from w2vcli.native.cleaning import blank_wide_spaces
+from w2vcli.native.word_splitter import select_tokens
 from w2vcli.parallel import map_in_order
 from w2vcli.text.analysers import analyse_text, load_analyser
 from w2vcli.text.normal_form import normalise
@@ -13,6 +16,7 @@ from w2vcli.text.phrases import PhraseJoiner
 from w2vcli.text.pieces import cut_pieces, join_pieces
 from w2vcli.text.pipeline import ANALYSERS, Pipeline
 from w2vcli.text.words import split_at_spaces, split_words
+from w2vcli.vocab import PackedWords
 
 _COLOUR_CODE = re.compile(rb"\x1b\[[0-9;]*[mK]")  # Left by a terminal; "32m" is no word.
 
@@ -27,8 +31,8 @@ class Tokenizer:
         self._analyser = (
             load_analyser(pipeline, threads) if pipeline.tokenizer in ANALYSERS else None
         )
-        self._dropped = frozenset(word.encode() for word in pipeline.drop_words)
-        self._kept_tags = tuple(prefix.encode() for prefix in pipeline.keep_pos) or b""
+        self._dropped = PackedWords.of(sorted(pipeline.drop_words, key=str.encode))
+        self._kept_tags = f"{' '.join(pipeline.keep_pos)} ".encode()
         self._next = Tokenizer(pipeline.then, threads) if pipeline.then else None
 
     def tokenize(self, text: str) -> list[str]:
@@ -42,6 +46,19 @@ class Tokenizer:
             return [(token, "") for token in tokens]
         parts = (token.rpartition("/") for token in tokens)
         return [(f"{form}/{tag}" if self._pipeline.pos else form, tag) for form, _, tag in parts]
+
+    def tokenize_batch(self, records: Sequence[str | bytes]) -> bytes:
+        """One line for each record, even if it holds line breaks or has no tokens."""
+        texts = [
+            (text.encode(errors="replace") if isinstance(text, str) else text).replace(b"\r", b"\n")
+            for text in records
+        ]
+        tokens = self.tokenize_lines(b"\n".join([*texts, b""]))
+        if tokens.count(b"\n") == len(texts):
+            return tokens
+        lines = iter(tokens.split(b"\n"))
+        groups = (islice(lines, text.count(b"\n") + 1) for text in texts)
+        return b"".join([b" ".join(filter(None, group)) + b"\n" for group in groups])
 
     def tokenize_lines(self, lines: bytes) -> bytes:
         """A line of tokens for each LF of valid UTF-8, empty lines included."""
@@ -61,19 +78,6 @@ class Tokenizer:
     def _joiner(self) -> PhraseJoiner:
         return PhraseJoiner(self._pipeline.phrases)
 
-    def tokenize_batch(self, records: Sequence[str | bytes]) -> bytes:
-        """One line for each record, even if it holds line breaks or has no tokens."""
-        texts = [
-            (text.encode(errors="replace") if isinstance(text, str) else text).replace(b"\r", b"\n")
-            for text in records
-        ]
-        tokens = self.tokenize_lines(b"\n".join([*texts, b""]))
-        if tokens.count(b"\n") == len(texts):
-            return tokens
-        lines = iter(tokens.split(b"\n"))
-        groups = (islice(lines, text.count(b"\n") + 1) for text in texts)
-        return b"".join([b" ".join(filter(None, group)) + b"\n" for group in groups])
-
     def _tokens(self, text: bytes, pos: bool = False) -> bytes:
         """Every step of this stage but the phrases."""
         pipeline = self._pipeline
@@ -86,18 +90,9 @@ class Tokenizer:
             tokens = split_words(text) if pipeline.tokenizer == "words" else split_at_spaces(text)
         if not selects:
             return tokens
-        select = partial(self._kept_morphemes, pos=pos) if self._analyser else self._kept_words
-        return b"\n".join([b" ".join(select(line.split())) for line in tokens.split(b"\n")])
-
-    def _kept_words(self, words: list[bytes]) -> Iterable[bytes]:
-        return filterfalse(self._dropped.__contains__, words)
-
-    def _kept_morphemes(self, tagged: list[bytes], pos: bool) -> Iterable[bytes]:
-        for token in tagged:
-            form, _, tag = token.rpartition(b"/")
-            dropped = form in self._dropped or token in self._dropped
-            if tag.startswith(self._kept_tags) and not dropped:
-                yield token if pos else form
+        out, tagged = np.empty(len(tokens), np.uint8), bool(self._analyser)
+        size = select_tokens(tokens, *self._dropped, self._kept_tags, tagged, pos, out)
+        return out[:size].tobytes()
 
 
 @lru_cache(maxsize=4)
