@@ -20,6 +20,7 @@ from w2vcli.vocab import Vocab
 pytest.importorskip("mecab_ko")
 
 KOREAN = "먹 었 다 선생 님 학교 병원 영화 정말 재밌 연기 최고 - 강추 서울 시청 서울_시청 에서 불닭"
+KOREAN += " 컴 퓨 타"
 
 
 def make(words, pipeline=None, subwords=False):
@@ -47,6 +48,7 @@ def korean():
         ("정말 최고다", "analysis", "정말 최고"),  # The phrase has no row.
         ("영화 정말 재밌 다", "words", "영화 정말 재밌 다"),
         ("학꾜", "subwords", "학꾜"),
+        ("컴퓨타", "subwords", "컴퓨타"),
         ("도서관에서", "subwords", "도서관"),
     ],
 )
@@ -110,6 +112,10 @@ def test_a_missing_analyser_is_never_stood_in_for(monkeypatch):
 def test_a_keystroke_from_a_frequent_word(typed, meant):
     (note,) = notes_on(make(KOREAN, subwords=True), [typed])
     assert list(note.did_you_mean) == meant.split()
+
+
+def test_a_typo_before_a_particle(korean):
+    assert notes_on(korean, ["학꾜에서"])[0].did_you_mean == ["학교"]
 
 
 def test_the_command_says_how_it_read(w2v, korean, tmp_path):

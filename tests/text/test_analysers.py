@@ -12,8 +12,8 @@ from w2vcli.text.analysers import analyse_text
 from w2vcli.text.pipeline import Pipeline
 from w2vcli.text.settings import TextSettings
 from w2vcli.text.tokenizer import Tokenizer
-from w2vcli.text.words import split_visible
 from w2vcli.text.word_lists import read_drop_words, read_user_words
+from w2vcli.text.words import split_visible
 
 mecab_ko = pytest.importorskip("mecab_ko")
 

@@ -110,22 +110,31 @@ class Reader:
         if word in self._model or self._pipeline.only_splits:
             return [self._key(word)], []
         tagged = self._whole.tag(word)
-        tokens = [self._key(token) for token, _ in tagged]
-        content = [self._key(token) for token, tag in tagged if not tag.startswith(GRAMMAR)]
-        is_known = all(token in self._model for token in self._with_phrases(content))
-        if self._pipeline.tokenizer in ANALYSERS and content[1:] and not is_known:
-            # The analyser has cut up a word that it lacks, such as a typo. Subwords need it whole.
-            *first, last = content
-            forms = (token.rpartition("/")[0] if self._pipeline.pos else token for token in first)
-            return ["".join(forms) + last], []
-        return tokens, [token for token in tokens if token not in content]
+        content = [(token, tag) for token, tag in tagged if not tag.startswith(GRAMMAR)]
+        if self._is_cut_up(content):  # Subwords need it whole.
+            *first, last = (token for token, _ in content)
+            return ["".join(map(self._form, first)) + last], []
+        grammar = [self._key(token) for token, _ in set(tagged) - set(content)]
+        return [self._key(token) for token, _ in tagged], grammar
+
+    def _is_cut_up(self, content: list[tuple[str, str]]) -> bool:
+        """Whether the analyser lacks the word, as when it makes 컴 + 퓨 + 타 of a typo."""
+        if len(content) < 2 or self._pipeline.tokenizer not in ANALYSERS:
+            return False
+        tokens = self._with_phrases([self._key(token) for token, _ in content])
+        if not all(token in self._model for token in tokens):
+            return True
+        syllables = (len(self._form(t)) == 1 and tag.startswith(("NN", "UN")) for t, tag in content)
+        return self._model.has_subwords and len(tokens) > 1 and all(syllables)
+
+    def _form(self, token: str) -> str:
+        return token.rpartition("/")[0] if self._pipeline.pos else token
 
     def _key(self, token: str) -> str:
         """As the vocabulary spells it. A word on its own may be mistagged, so any tag will do."""
         row = self._model.find(token)
         if row is None and self._pipeline.pos:
-            form = token.rpartition("/")[0]
-            rows = (self._model.find(f"{form}/{tag}") for tag in all_tags())
+            rows = (self._model.find(f"{self._form(token)}/{tag}") for tag in all_tags())
             row = min((row for row in rows if row is not None), default=None)
         return token if row is None else self._model.vocab.word(row)
 

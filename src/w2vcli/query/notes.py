@@ -30,7 +30,10 @@ class Note:
     @cached_property
     def did_you_mean(self) -> list[str]:
         """Frequent words that are one keystroke away."""
-        close = [] if self.reading.how == "phrase" else self.speller.one_slip_from(self.word)
+        if self.reading.row is not None:  # It is a form of a known word, so it is no typo.
+            return []
+        stem = "".join(self.reading.tokens)
+        close = self.speller.one_slip_from(self.word) or self.speller.one_slip_from(stem)
         return [word for word in close if word not in self.reading.tokens]
 
 
