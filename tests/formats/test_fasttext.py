@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from sample_models import WORDS, full_model, plain_model
 
+from w2vcli import train
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.formats import check_format, load, save
 from w2vcli.formats.export import export
@@ -16,6 +17,7 @@ from w2vcli.model.weights import noise_by_count
 from w2vcli.query.explain import explain
 from w2vcli.query.predict import Predictor
 
+CHANCES = {"a": 0.6, "b": 0.22, "c": 0.1, "d": 0.05, "e": 0.03}
 UNSEEN = ["학교에서는", "선생남", "뷁", "naïveté", "x", "😀😀", "學校"]
 
 
@@ -65,8 +67,8 @@ def test_we_read_what_the_program_trains(fasttext, corpus, tmp_path, options):
     export(tmp_path / "m.w2v", tmp_path / "back.bin", format="fasttext")
     assert_program_agrees(fasttext, "back.bin", model, words)
     for part in ("args", "dict", "input", "output"):
-        back = fasttext(f"dump back.bin {part}").replace("lrUpdateRate -50", "lrUpdateRate 100")
-        assert back.replace("Rate -2", "Rate 100") == fasttext(f"dump ft.bin {part}")
+        back = fasttext(f"dump back.bin {part}").replace("lrUpdateRate -2", "lrUpdateRate 100")
+        assert back == fasttext(f"dump ft.bin {part}")
 
 
 @pytest.mark.parametrize("subwords", ["none", "char"])
@@ -90,13 +92,28 @@ def test_the_program_reads_what_we_train(fasttext, corpus, w2v, tmp_path, option
 
 def test_prediction_uses_the_programs_own_noise(fasttext, tmp_path):
     """With no structure in the text, each word's probability is its frequency."""
-    chances = {"a": 0.6, "b": 0.22, "c": 0.1, "d": 0.05, "e": 0.03}
-    words = np.random.default_rng(0).choice(list(chances), 20_000, p=list(chances.values()))
-    (tmp_path / "in").write_text(" ".join(words) + "\n")
-    fasttext("skipgram -input in -output ft -dim 8 -maxn 0 -t 1 -neg 1 -thread 1 -verbose 0")
-    weights = load(tmp_path / "ft.bin").weights
-    roots = np.sqrt(list(chances.values()))
-    np.testing.assert_allclose(weights.noise, roots / roots.sum(), rtol=0.05)
+    lines = np.random.default_rng(0).choice(list(CHANCES), (40, 500), p=list(CHANCES.values()))
+    (tmp_path / "in").write_text("".join(" ".join(line) + "\n" for line in lines))
+    fasttext("skipgram -input in -output ft -dim 8 -maxn 0 -t 1 -thread 1 -verbose 0")
+    found = dict(Predictor(load(tmp_path / "ft.bin")).predict("b", 5))
+    assert found == pytest.approx(CHANCES, abs=0.03)
+
+
+def test_gensims_noise_is_not_taken_for_fasttexts(tmp_path):
+    gensim = pytest.importorskip("gensim.models.fasttext")
+
+    theirs = gensim.FastText([["a", "b"] * 9, ["rare"]], vector_size=4, bucket=10, workers=1)
+    gensim.save_facebook_model(theirs, str(tmp_path / "g.bin"))
+    model = load(tmp_path / "g.bin")
+    np.testing.assert_allclose(model.weights.output, theirs.syn1neg)
+    with pytest.raises(W2VError, match="noise"):
+        Predictor(model)
+
+
+def test_init_goes_on_from_the_programs_model(fasttext, corpus, tmp_path):
+    fasttext("skipgram -input ko.txt -output ft -dim 7 -bucket 31 -thread 1 -verbose 0")
+    model = train(tmp_path / "ko.txt", init=tmp_path / "ft.bin", epochs=1, lr=1e-9, threads=1)
+    np.testing.assert_allclose(model[UNSEEN], load(tmp_path / "ft.bin")[UNSEEN], atol=1e-5)
 
 
 @pytest.mark.parametrize("subwords", ["none", "char"])
@@ -106,6 +123,8 @@ def test_adjusted_rows_are_not_taken_for_trained_ones(tmp_path, subwords):
     loaded = load(tmp_path / "m.bin")
     with pytest.raises(W2VError, match="full model"):
         Predictor(loaded)
+    with pytest.raises(W2VError, match="full model"):
+        train([WORDS], init=tmp_path / "m.bin")
     [step] = explain(loaded, "학교", ["the"], [], 0.1)
     np.testing.assert_allclose([step.centre, step.other], model[["학교", "the"]], atol=1e-5)
     save(loaded, tmp_path / "again.bin", "fasttext")

@@ -28,6 +28,8 @@ def read(tmp_path):
 SAME_VECTORS = {
     "csv": CSV,
     "no last line end": CSV[:-1],
+    "trailing commas": CSV.replace("\n", ",\n"),
+    "padded cells": CSV.replace(",", " , "),
     "Excel": "\ufeff" + CSV.replace("\n", "\r\n"),
     "semicolons and decimal commas": CSV.replace(",", ";").replace(".", ","),
     "all quoted": '"' + CSV.replace(",", '","').replace("\n", '"\n"')[:-1],
@@ -58,6 +60,7 @@ def test_keys_may_be_ids_or_quoted(read):
     assert read("101\t0.5\t0.25\n7\t0.1\t0.2\n").words == ["101", "7"]
     assert read("item,0,1\n101,0.5,0.25\n7,0.1,0.2\n").words == ["101", "7"]
     assert read('",",0.5,0.25\n"""",0.1,0.2\nnew york,1,2\n').words == [",", '"', "new york"]
+    assert read("1,000 0.5 0.25\n2,000 0.1 0.2\n").words == ["1,000", "2,000"]
     assert read("cat 0 1\ndog 0.5 0.5\n").words == ["cat", "dog"]
 
 
@@ -65,6 +68,7 @@ FAULTS = {
     "bare matrix": (BARE, "there are no words"),
     "bare matrix with spaces": (BARE.replace("\t", " "), "there are no words"),
     "bare frame": ("0,1,2\n" + BARE.replace("\t", ","), "there are no words"),
+    "blank words": ("word,d1,d2\n,0.1,0.2\n,0.3,0.4\n", "there are no words"),
     "a count": ("word,count,d1,d2\ncat,5,0.1,0.2\ndog,3,0.3,0.4\n", "found 'word', 'count'"),
     "header or row": ("cat\t0\t1\ndog\t0.5\t0.25\n", "header or the vector of 'cat'"),
     "empty cell": (CSV.replace("0.3", ""), "line 2: expected 3 finite numbers"),

@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
@@ -27,10 +28,9 @@ _HEADER = struct.Struct("<4s13id3i2q")
 _ENTRY_TAIL = struct.Struct("<xqb")  # After a word: a NUL, its count, and 0 for "not a label".
 _MATRIX = struct.Struct("<?2q")  # Quantised or not, rows, columns.
 _MAX_NGRAM = 1000
-# No reader uses the field `lr_update_rate`. fastText writes a positive number there and gensim 0,
-# so we write these to tell what the rows are.
-_ADJUSTED, _UNKNOWN_NOISE = -1, -2
-_NOISE_POWERS = {-50: 0.5, -75: 0.75}
+# No reader uses the field `lr_update_rate`, so it holds our marks of what the rows are.
+_FASTTEXT, _ADJUSTED, _UNKNOWN_NOISE = 100, -1, -2
+_NOISE_POWERS = {_FASTTEXT: 0.5, -50: 0.5, -75: 0.75}
 
 
 class _Header(NamedTuple):
@@ -60,9 +60,10 @@ def read(source: Source, limit: int | None) -> Model:
     header = _Header(*_unpack(source, _HEADER, "its header"))
     source.version, settings = header.version, _settings(source, header)
     kept = min(header.words, limit or header.words)
-    vocab, is_from_0_1 = _read_vocab(source, header, kept)
+    vocab = _read_vocab(source, header.entries)
+    mark, vocab = _mark_of(header, vocab), vocab.select(slice(kept))
     assert vocab.counts is not None
-    is_adjusted = header.lr_update_rate == _ADJUSTED or is_from_0_1
+    is_adjusted = mark == _ADJUSTED
     objective = Objective(settings["model"], settings["loss"].replace("one-vs-all", "softmax"))
     matrices = _Matrices(source, header.dim)
 
@@ -85,12 +86,25 @@ def read(source: Source, limit: int | None) -> Model:
         ngrams = NgramTable(NgramScheme("char", header.minn, header.maxn, header.buckets), rows)
         ngrams.compose(vocab.words, vectors, out=vectors)
     if not is_adjusted:
-        power = _noise_power(header) if objective.loss == "negative" else None
-        noise = None if power is None else noise_by_count(vocab.counts, power)
-        settings |= {} if power is None else {"noise_power": power}
+        noise = None
+        if objective.loss == "negative" and mark in _NOISE_POWERS:
+            settings["noise_power"] = _NOISE_POWERS[mark]
+            noise = noise_by_count(vocab.counts, _NOISE_POWERS[mark])
+            objective = replace(objective, redrawn_negatives=max(header.neg, 0) * (mark > 0))
         weights = Weights(own_rows, output, ngrams, objective=objective, noise=noise)
     provenance = Provenance(settings, version=None)
     return Model(vocab, vectors, weights, ngrams=ngrams, provenance=provenance)
+
+
+def _mark_of(header: _Header, vocab: Vocab) -> int:
+    """fastText, gensim and w2v 0.1 all write a positive number, and only fastText adds `</s>`."""
+    if header.lr_update_rate < 0:
+        return header.lr_update_rate
+    if "</s>" in vocab.words:
+        return _FASTTEXT
+    assert vocab.counts is not None
+    # The others' totals take in the words that were too rare to keep.
+    return _ADJUSTED if header.tokens == vocab.counts.sum() else _UNKNOWN_NOISE
 
 
 class _Matrices:
@@ -128,12 +142,6 @@ class _Matrices:
         self._mapped[what] = rows.reshape(wanted, self._dim)
         integrity.protect(data, integrity.by_finiteness(source.name, data, self._mapped))
         return self._mapped[what]
-
-
-def _noise_power(header: _Header) -> float | None:
-    if header.lr_update_rate < 0:
-        return _NOISE_POWERS.get(header.lr_update_rate)
-    return 0.5 if header.lr_update_rate else 0.75
 
 
 def check_settings(settings: Mapping[str, Any]) -> None:
@@ -221,7 +229,8 @@ def _mark(model: Model) -> int:
     if weights.noise is not None and weights.noise.any():
         noise = weights.noise / weights.noise.sum(dtype=np.float64)
         for mark, power in _NOISE_POWERS.items():
-            if np.allclose(noise, noise_by_count(counts, power), rtol=1e-4, atol=0):
+            is_alike = (mark == _FASTTEXT) == bool(weights.objective.redrawn_negatives)
+            if is_alike and np.allclose(noise, noise_by_count(counts, power), rtol=1e-4, atol=0):
                 return mark
     return _UNKNOWN_NOISE
 
@@ -284,9 +293,8 @@ def _settings(source: Source, header: _Header) -> dict[str, Any]:
     return settings
 
 
-def _read_vocab(source: Source, header: _Header, kept: int) -> tuple[Vocab, bool]:
-    """Also tells a file of w2v 0.1, which adjusted its rows and left no mark of that."""
-    words, counts, entries = [], [], header.entries
+def _read_vocab(source: Source, entries: int) -> Vocab:
+    words, counts = [], []
     data, at = b"", 0
     for entry in range(entries):
         end = data.find(b"\0", at)
@@ -299,6 +307,4 @@ def _read_vocab(source: Source, header: _Header, kept: int) -> tuple[Vocab, bool
         counts.append(_ENTRY_TAIL.unpack_from(data, end)[0])
         at = end + _ENTRY_TAIL.size
     source.unread(data[at:])
-    # fastText's own total takes in the words that were too rare, or else its `</s>` is a word.
-    is_ours = header.lr_update_rate == 100 and header.tokens == sum(counts) and "</s>" not in words
-    return Vocab(words[:kept], np.array(counts[:kept], np.int64)), is_ours
+    return Vocab(words, np.array(counts, np.int64))

@@ -14,10 +14,6 @@ from w2vcli.parallel import row_blocks
 from w2vcli.vocab import PackedWords, Vocab
 
 
-def recognises(source: Source) -> bool:
-    return source.head.startswith(np.lib.format.MAGIC_PREFIX)
-
-
 def read(source: Source, limit: int | None) -> Model:
     path, head = word_list.find(source, "npy"), io.BytesIO(source.head)
     try:

@@ -3,7 +3,7 @@
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain, islice
 from operator import itemgetter
 from typing import NamedTuple
@@ -61,7 +61,7 @@ def read_rows(source: Source, limit: int | None) -> tuple[list[str], Floats]:
     while batch := list(islice(rows, _CELLS_AT_ONCE // dim + 1)):
         vectors.resize((len(words) + len(batch), dim), refcheck=False)
         vectors[len(words) :] = _parse_values(source, batch, layout)
-        words += (row.cells[layout.key or 0] for row in batch)
+        words += (key.strip(" ") or key for key in (row.cells[layout.key or 0] for row in batch))
     source.check_shape(*vectors.shape)
     return words, vectors
 
@@ -79,8 +79,8 @@ def layout_of(source: Source) -> Layout | None:
         if not table.numeric_columns:
             continue
         header = _header(source, table)
-        if header or len(table.numeric_columns) >= table.width - 1:
-            return _choose_columns(source, table, header)
+        if layout := _choose_columns(source, table, header):
+            return layout
     return None
 
 
@@ -105,14 +105,15 @@ def _header(source: Source, table: Table) -> list[str] | None:
 
 
 def _choose_columns(source: Source, table: Table, header: list[str] | None) -> Layout | None:
-    columns, values = range(table.width), table.numeric_columns
-    rows = [cells for cells in table.sample if cells != header]
+    rows, values = [cells for cells in table.sample if cells != header], table.numeric_columns
+    # A separator at the end of each line makes an empty column.
+    columns = [column for column in range(table.width) if any(row[column].strip() for row in rows)]
     # Dimensions are named alike, as in d1, d2; a column such as `count` is none of them.
     stems = [re.sub(r"\d+", "#", heading) for heading in header or ()]
     if header and (stem := Counter(stems).most_common(1)[0])[1] > 1:
         values = [column for column in values if stems[column] == stem[0]]
-    elif len(values) == table.width and not _is_decimal(cells[0] for cells in rows):
-        values = values[1:]  # The words are numbers, such as ids.
+    elif values == columns and not _are_values([cells[0] for cells in rows], table.separator):
+        values = values[1:]
     others = [column for column in columns if column not in values]
     if header and len(others) > 1 and others[0] == 0 and _INDEX_HEADING.fullmatch(header[0]):
         del others[0]
@@ -121,14 +122,17 @@ def _choose_columns(source: Source, table: Table, header: list[str] | None) -> L
         raise source.error(
             f"expected one column of words beside the values, found {names}; remove the others"
         )
-    is_keyed_first = others in ([], [0]) or header or table.separator in ",;"
-    if not values or not is_keyed_first:
+    # With no headings to go by, `1,000 0.5 0.25` is a key and two values.
+    is_plain = others in ([], [0]) or (len(others) == 1 < len(values) and table.separator in ",;")
+    if not values or not (header or is_plain):
         return None
     return Layout(table.separator, others[0] if others else None, values, header)
 
 
-def _is_decimal(cells: Iterable[str]) -> bool:
-    return any(re.search(r"[-.,]", cell) for cell in cells)
+def _are_values(cells: list[str], separator: str) -> bool:
+    """Words may be numbers too, such as ids, but then they are whole or have others among them."""
+    marks = "[-.]" if separator == SPACES else "[-.,]"
+    return None not in map(number, cells) and any(re.search(marks, cell) for cell in cells)
 
 
 def _parse_values(source: Source, rows: list[Row], layout: Layout) -> Floats:

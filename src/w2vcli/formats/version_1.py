@@ -32,8 +32,9 @@ def upgrade(
         objective = Objective.of(settings.get("model", "skipgram"), **chosen)
         entries["objective"] = asdict(objective)
         if objective.loss == "negative" and "counts" in tensors:
-            # Every run stored its power, so a model that has none was read from fastText.
             tensors["noise"] = noise_by_count(tensors["counts"], settings.get("noise_power", 0.5))
+            if "noise_power" not in settings:  # Every run stored it, so fastText trained this.
+                entries["objective"] |= {"redrawn_negatives": settings.get("neg", 0)}
     if "center" in tensors:
         projection = Projection(offset=-tensors["center"])
         if "directions" in tensors:

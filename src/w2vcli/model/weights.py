@@ -22,6 +22,8 @@ class Objective:
     """None for the methods that fit counts, GloVe and SVD."""
     combine: Literal["mean", "sum"] = "mean"
     """How the input vectors of a context are joined."""
+    redrawn_negatives: int = 0
+    """fastText's `-neg`: it draws a noise word again if that is the target, which w2v does not."""
 
     @classmethod
     def of(

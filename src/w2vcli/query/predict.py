@@ -34,7 +34,7 @@ class Predictor:
         if model.weights.objective.loss == "negative" and model.weights.noise is None:
             raise W2VError(
                 "--predict needs the noise that training drew, and this file does not tell it; "
-                "use the .w2v model that it was made from"
+                "give a .w2v model, or one that fastText trained on many lines"
             )
         self._model, self._weights, self._counts = model, model.weights, model.vocab.counts
 
@@ -66,13 +66,17 @@ class Predictor:
 
     def probabilities(self, hidden: Floats) -> Floats:
         """A distribution over the vocabulary for each row of `hidden`."""
-        scores = hidden @ self._weights.output.T
+        scores, noise = hidden @ self._weights.output.T, self._weights.noise
         if self._weights.objective.has_tree:
             # A turn's log probability is -softplus(score) for 0, and that plus the score for 1.
             zero = -np.logaddexp(0, scores)
             scores = np.hstack([zero, zero + scores]) @ self._turns.T
         else:
             scores += self._log_prior
+            if (neg := self._weights.objective.redrawn_negatives) and noise is not None:
+                # Never drawing the target as noise raises a likely word's score. With noise Q and
+                # r = neg * exp(score), its probability is proportional to r / (1 + r / (1 - Q)).
+                scores -= np.logaddexp(0, scores + np.log(neg / np.maximum(1 - noise, 1e-9)))
         scores[:, self._untrained] = -np.inf
         scores = scores[:, : self._model.plain_words]
         scores -= scores.max(axis=1, keepdims=True)
