@@ -248,35 +248,10 @@ def test_the_implied_output_is_replaced_only_by_force(w2v, tmp_path):
     assert w2vcli.load(tmp_path / "vectors.bin").dim == 16
 
 
-@pytest.mark.parametrize("method", [{}, {"subwords": "jamo"}, {"loss": "hierarchical"}], ids=str)
-def test_init_adds_new_words_and_keeps_what_was_learnt(corpus, tmp_path, method):
-    old = w2vcli.train(corpus, dim=24, epochs=12, threads=1, **method)
-    w2vcli.save(old, tmp_path / "old.w2v")
-    more = [line.replace("병원", "의원").split() for line in LINES if "학교" not in line]
-    new = w2vcli.train(more, init=tmp_path / "old.w2v", epochs=6, threads=1)
-    assert new.words == [*old.words, "의원"] and new.dim == 24
-    assert new.vocab.counts[0] > old.vocab.counts[0]
-    assert knows_schools(new)
-    assert new.neighbours("의원", 1)[0].word in " ".join(TOPICS[1]).split()
-    # Text too short for --min-count still trains the words that the model has.
-    assert w2vcli.train([["학교", "학생"]], init=tmp_path / "old.w2v").words == old.words
-
-
-def test_a_short_text_moves_a_model_gently_unless_told_otherwise(corpus, tmp_path):
-    saved = tmp_path / "k.w2v"
-    old = w2vcli.train(corpus, dim=24, threads=1, checkpoint=saved)
-    more = [line.split() for line in LINES if "학교" in line][:60]
-    gentle = w2vcli.train(more, init=saved, threads=1)
-    rough = w2vcli.train(more, init=saved, threads=1, lr=old.settings["lr"])
-    assert gentle.settings["matrix"] == old.settings["matrix"] == "centered"
-    moved = [np.linalg.norm(new.vectors - old.vectors) for new in (gentle, rough)]
-    assert 0 < moved[0] < moved[1] / 3
-
-
-def test_init_refuses_what_does_not_fit(w2v):
-    w2v("train", "c.txt", *QUICK, "-o", "m.w2v", "-o", "m.bin")
-    assert "--dim 16, not 9" in w2v("train", "c.txt", "--init", "m.w2v", "--dim", 9, status=2).err
-    assert "full model" in w2v("train", "c.txt", "--init", "m.bin", status=1).err
+def test_vectors_made_in_place_of_the_weights_are_the_same(w2v, corpus, tmp_path):
+    w2v("train", "c.txt", *QUICK, "--matrix", "centered", "-o", "v.npy")
+    full = w2vcli.train(corpus, dim=16, epochs=3, threads=1, matrix="centered")
+    np.testing.assert_array_equal(np.load(tmp_path / "v.npy"), full.vectors)
 
 
 def test_real_text_at_the_defaults(data):

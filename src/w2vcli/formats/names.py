@@ -25,12 +25,13 @@ class Entry(NamedTuple):
     """The suffix of a second file, which holds the words."""
     needs_option: bool = False
     """Whether its suffixes stand for another format, unless `--format` is given."""
+    holds_weights: bool = False
 
 
 # A file is read as the first of these that recognises it.
 FORMATS = {
-    "w2v": Entry((".w2v",), magic=rb'.{4}\0{4}\{\s*"'),
-    "fasttext": Entry((".bin",), magic=rb"\xba\x16\x4f\x2f", needs_option=True),
+    "w2v": Entry((".w2v",), magic=rb'.{4}\0{4}\{\s*"', holds_weights=True),
+    "fasttext": Entry((".bin",), magic=rb"\xba\x16\x4f\x2f", needs_option=True, holds_weights=True),
     "npy": Entry((".npy",), magic=rb"\x93NUMPY", word_list=".words.txt"),
     "text": Entry((".txt", ".vec")),
     "binary": Entry((".bin",)),

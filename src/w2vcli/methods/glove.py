@@ -91,7 +91,7 @@ class GloveLearner:
 
 
 def _memory(words: int, settings: Settings, threads: int) -> int:
-    return 3 * 4 * words * padded_width(settings.dim)
+    return 2 * 4 * words * padded_width(settings.dim)
 
 
 METHOD = Method(GloveLearner, _memory, refuses=("init", "validate"))

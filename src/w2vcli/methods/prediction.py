@@ -111,12 +111,10 @@ def chunk_size(corpus: EncodedCorpus, settings: Settings, threads: int) -> int:
 
 
 def _memory(words: int, settings: Settings, threads: int) -> int:
-    result_is_new = settings.matrix not in ("input", "output") or bool(settings.buckets)
     copies = 2 * 3 * rows_worth_copying(10**12, threads)  # A copy and a base, of three matrices.
     if settings.loss == "softmax" and copies:
         copies += 2 * words
-    rows = result_is_new * words + threads * copies
-    return network_memory(words, settings) + 4 * padded_width(settings.dim) * rows
+    return network_memory(words, settings) + 4 * padded_width(settings.dim) * threads * copies
 
 
 METHOD = Method(PredictionLearner, _memory, chunk_size=chunk_size)

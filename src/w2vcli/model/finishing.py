@@ -28,10 +28,15 @@ def check_matrix(objective: Objective, matrix: str) -> None:
         )
 
 
-def finish(vocab: Vocab, weights: Weights, matrix: str, **parts: Any) -> Model:
-    """The model whose vectors `--matrix` names. `parts` are its other fields."""
+def finish(
+    vocab: Vocab, weights: Weights, matrix: str, *, keep_weights: bool = True, **parts: Any
+) -> Model:
+    """The model whose vectors `--matrix` names. `parts` are its other fields.
+
+    Without `keep_weights`, the vectors may overwrite the input rows, which saves a matrix.
+    """
     check_matrix(weights.objective, matrix)
-    vectors, projection = _make_vectors(vocab, weights, matrix)
+    vectors, projection = _make_vectors(vocab, weights, matrix, keep_weights)
     # N-grams are input rows, so they say nothing of a word's output vector.
     ngrams = None if matrix == "output" else weights.ngrams
     if ngrams is None:
@@ -41,7 +46,7 @@ def finish(vocab: Vocab, weights: Weights, matrix: str, **parts: Any) -> Model:
         untrained = np.flatnonzero(~weights.input.any(axis=1))
         for block in row_blocks(len(untrained), model.dim):
             vectors[untrained[block]] = model.compose(list(map(vocab.word, untrained[block])))
-    return model
+    return model if keep_weights else replace(model, weights=None)
 
 
 def with_matrix(model: Model, matrix: str) -> Model:
@@ -51,7 +56,9 @@ def with_matrix(model: Model, matrix: str) -> Model:
     return replace(model, vectors=made.vectors, ngrams=made.ngrams, projection=made.projection)
 
 
-def _make_vectors(vocab: Vocab, weights: Weights, matrix: str) -> tuple[Floats, Projection]:
+def _make_vectors(
+    vocab: Vocab, weights: Weights, matrix: str, keep_weights: bool
+) -> tuple[Floats, Projection]:
     """A matrix of `weights` itself where that serves, or else one new matrix.
 
     Each step that is done to it is also added to the projection, for unseen words.
@@ -62,7 +69,8 @@ def _make_vectors(vocab: Vocab, weights: Weights, matrix: str) -> tuple[Floats, 
     if weights.ngrams:
         vectors = weights.ngrams.compose(vocab.words, weights.input)
     else:
-        vectors = weights.input if matrix == "input" else np.array(weights.input, order="C")
+        as_is = matrix == "input" or not keep_weights
+        vectors = weights.input if as_is else np.array(weights.input, order="C")
     if matrix == "input":
         return vectors, projection
 

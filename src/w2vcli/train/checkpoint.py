@@ -44,6 +44,8 @@ class RunState:
     """Version 1 recorded how many chunks it aimed for, instead of their size."""
     replicas: int = 0
     position: Position
+    finished: bool = False
+    """Whether the model is the job's result, with all that follows the epochs done."""
 
     def defaults(self) -> Given:
         """The run keeps the defaults that it began with, even if this `w2v` has others."""
@@ -103,11 +105,11 @@ class Checkpoint:
         return bool(self.caught) or time.monotonic() - self._saved_at >= self._seconds
 
     def save_unfinished(self, weights: Weights, position: Position) -> bool:
-        return self.save(self._as_model(weights, position), position)
+        return self.save(self._as_model(weights, position), position, finished=False)
 
-    def save(self, model: Model, position: Position) -> bool:
+    def save(self, model: Model, position: Position, finished: bool = True) -> bool:
         """False if that failed, which does not end the run."""
-        state = msgspec.to_builtins(replace(self._state, position=position))
+        state = msgspec.to_builtins(replace(self._state, position=position, finished=finished))
         saved = self._failures.attempt(
             lambda: formats.save(replace(model, checkpoint=state), self._path, "w2v")
         )

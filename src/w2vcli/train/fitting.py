@@ -73,17 +73,20 @@ class Fitting:
         if isinstance(learner, Weights):
             return self._finish(corpus.vocab, learner, Position(), settings.matrix)
         weights = learner.weights
-        if self.request.parent:
-            warm_start.copy_rows(self.request.parent, weights)
+        if parent := self.request.parent:
+            warm_start.copy_rows(parent, weights)
         first_values = weights.input[:, :_WATCHED_COLUMNS].copy()
         position = self._run_epochs(learner, corpus)
         del learner  # What it holds beside the weights makes room for the vectors.
 
+        resumed, weight = self.request.resumed, self.request.job.init_weight
+        if parent and weight and not (resumed and resumed.finished):
+            warm_start.blend(parent, weights, corpus.counts, weight)
         self._forget_untrained(corpus.vocab, weights, first_values)
         model = self._finish(corpus.vocab, weights, position, settings.matrix)
         if checkpoint and self.team.rank == 0:
             checkpoint.save(model, position)
-        return replace(model, weights=replace(weights, squared_gradients=None))
+        return replace(model, weights=model.weights and replace(weights, squared_gradients=None))
 
     def _run_epochs(self, learner: Learner, corpus: EncodedCorpus) -> Position:
         settings, team, position = self.plan.settings, self.team, Position()
@@ -134,8 +137,14 @@ class Fitting:
             )
 
     def _finish(self, vocab: Vocab, weights: Weights, position: Position, matrix: str) -> Model:
-        provenance = replace(self._provenance, losses=position.records)
-        return finish(vocab, weights, matrix, pipeline=self.text.pipeline, provenance=provenance)
+        return finish(
+            vocab,
+            weights,
+            matrix,
+            keep_weights=self.plan.keeps_weights,
+            pipeline=self.text.pipeline,
+            provenance=replace(self._provenance, losses=position.records),
+        )
 
     @cached_property
     def _provenance(self) -> Provenance:

@@ -37,7 +37,8 @@ def run_job(
         request = request.resuming(team.gather(resumed)[0])
 
         text = read_text(request, team, progress)
-        plan = make_plan(request, text.corpus, team)
+        keeps_weights = outputs.hold_weights() or bool(request.job.checkpoint)
+        plan = make_plan(request, text.corpus, team, keeps_weights)
         outputs.check_settings(stored_settings(plan.settings, request))
         outputs.check_words(text.corpus.vocab)
         with loss_log(log_path, failures) as log:

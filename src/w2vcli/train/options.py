@@ -20,6 +20,9 @@ class Job:
         None, "Use these words, as `w2v vocab` prints them.", WORDS, metavar="FILE")
     init: StrPath | None = option(
         None, "Go on training this full model, adding new words.", LONG_JOBS, metavar="MODEL")
+    init_weight: float = option(
+        0.0, "What a word of the model's old text counts for, beside one of the new.", LONG_JOBS,
+        shown="2, or 0 with --lr", range=(0, 1e6))
     checkpoint: StrPath | None = option(
         None, "Save the run here on a timer, on SIGINT and SIGTERM, and at the end.", LONG_JOBS,
         metavar="FILE")

@@ -10,7 +10,7 @@ from typing import Any
 from w2vcli import formats
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.files import StrPath, is_stream
-from w2vcli.formats.names import formats_for
+from w2vcli.formats.names import FORMATS, formats_for
 from w2vcli.model import Model
 from w2vcli.vocab import Vocab
 
@@ -48,6 +48,10 @@ class Outputs:
 
     def files(self) -> list[StrPath]:
         return [file for target in self._targets for file in formats.output_files(*target)]
+
+    def hold_weights(self) -> bool:
+        """With no files, the caller gets the whole model."""
+        return not self._targets or any(FORMATS[name].holds_weights for _, name in self._targets)
 
     def check_unnamed(self, force: bool) -> None:
         for path in self.files() if self._implied and not force else ():

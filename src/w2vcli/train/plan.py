@@ -34,6 +34,8 @@ class Plan:
     """How many copies of the model its threads train, or 0 if they share the model itself."""
     rounds: int
     chunk_size: int
+    keeps_weights: bool
+    """If no output holds them, the vectors are made in their place."""
     memory: int
 
     def __str__(self) -> str:
@@ -44,7 +46,7 @@ class Plan:
         return f"training {self.settings.model} on {', '.join(parts)}"
 
 
-def make_plan(request: Request, corpus: EncodedCorpus, team: Team) -> Plan:
+def make_plan(request: Request, corpus: EncodedCorpus, team: Team, keeps_weights: bool) -> Plan:
     words, tokens = len(corpus.vocab), int(corpus.counts.sum())
     settings = _resolve(request, corpus)
     method, resumed = method_of(settings), request.resumed
@@ -63,6 +65,8 @@ def make_plan(request: Request, corpus: EncodedCorpus, team: Team) -> Plan:
         threads = min(threads, copies or 1) if request.job.repeatable else threads
 
     memory = method.memory(words, settings, 1 if copies else threads)
+    if settings.buckets or (keeps_weights and settings.matrix not in ("input", "output")):
+        memory += 4 * words * settings.dim  # The vectors are a matrix of their own.
     memory += budget.text_in_memory(request.reading.budget, corpus.size)
     what = f"a model of {words:,} words and {settings.dim:,} dimensions"
     remedy = "lower --dim or --max-vocab, or raise --min-count"
@@ -74,7 +78,7 @@ def make_plan(request: Request, corpus: EncodedCorpus, team: Team) -> Plan:
     if team.size > 1:  # Each rank also keeps its share of the rows as they were last merged.
         memory += network_memory(words, settings) // team.size
     require_memory(memory, what, remedy)
-    plan = Plan(settings, words, tokens, threads, copies, rounds, chunk_size, memory)
+    plan = Plan(settings, words, tokens, threads, copies, rounds, chunk_size, keeps_weights, memory)
     logger.info("%s", plan)
     return plan
 
@@ -84,6 +88,8 @@ def stored_settings(settings: Settings, request: Request, replicas: int = 0) -> 
     stored = settings.in_use() | {"lowercase": request.reading.lowercase}
     if settings.stop_words:
         stored["stop_words"] = Path(settings.stop_words).name
+    if request.parent:
+        stored["init_weight"] = request.job.init_weight
     if request.job.repeatable:
         stored |= {"repeatable": True, "threads": replicas or 1}
     return stored
@@ -92,10 +98,9 @@ def stored_settings(settings: Settings, request: Request, replicas: int = 0) -> 
 def _resolve(request: Request, corpus: EncodedCorpus) -> Settings:
     given = (request.resumed.defaults() if request.resumed else {}) | request.given
     tokens, words = int(corpus.counts.sum()), len(corpus.vocab)
-    settings = resolve(given, tokens, words, alphabetic=is_alphabetic(corpus.vocab))
-    return (
-        warm_start.soften(request.parent, settings, given, tokens) if request.parent else settings
-    )
+    if request.parent:
+        given = {"epochs": warm_start.usual_epochs(request.parent, given, tokens)} | given
+    return resolve(given, tokens, words, alphabetic=is_alphabetic(corpus.vocab))
 
 
 def _counted(number: int, noun: str) -> str:

@@ -51,10 +51,10 @@ class Request:
 
 
 def make_request(sources: Sequence[Source], options: Given) -> Request:
-    job = build(Job, options)
-    parent = warm_start.load_parent(job.init) if job.init else None
+    parent = warm_start.load_parent(options["init"]) if options.get("init") else None
     if parent:
         options = warm_start.inherit(parent, options)
+    job = build(Job, options)
     given = given_for(Settings, options)
     reading, text = build(ReadOptions, options), build(TextSettings, options)
     request = Request(sources, given, resolve(given), job, reading, text, parent)
@@ -83,6 +83,8 @@ def _refuse_contradictions(request: Request, options: Given) -> None:
             raise UsageError("--subwords has no use with --senses; give --subwords none")
     if job.init:
         refuse(["vocab"], "--init")
+    elif "init_weight" in options:
+        raise UsageError("--init-weight needs --init MODEL")
     if job.vocab:
         refuse(["min_count", "max_vocab"], "--vocab", "trim the file instead")
     if sum(map(is_standard_stream, request.inputs())) > 1:

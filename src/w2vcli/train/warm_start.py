@@ -1,17 +1,20 @@
 """Going on from a trained model: its settings, its words and its rows."""
 
 import logging
-from dataclasses import asdict, replace
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import asdict
 
 import numpy as np
+from numpy.typing import NDArray
 
 from w2vcli import formats
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.files import StrPath
-from w2vcli.model import Model, Weights
-from w2vcli.options import flag
-from w2vcli.settings import PREDICTION_METHODS, Settings, options_of, resolve
+from w2vcli.methods.network import row_uses
+from w2vcli.model import Floats, Model, Weights
+from w2vcli.options import Given, flag
+from w2vcli.parallel import row_blocks
+from w2vcli.settings import PREDICTION_METHODS, options_of, resolve
 from w2vcli.vocab import Vocab
 
 logger = logging.getLogger(__name__)
@@ -20,8 +23,8 @@ _SHAPE = ("model", "loss", "dim", "combine", "subwords", "minn", "maxn", "bucket
 """What the trained rows depend on."""
 _HABITS = ("preset", "window", "neg", "noise_power", "matrix")
 """Kept unless the user says otherwise."""
-_LEAST_FULL_RATE_EPOCHS = 1.25
-"""With less training than this comes to, new words do not find their places."""
+_USUAL_WEIGHT = 2.0
+"""At 1, an update as long as the first corpus changes more neighbours than a new seed does."""
 
 
 def load_parent(path: StrPath) -> Model:
@@ -37,7 +40,7 @@ def load_parent(path: StrPath) -> Model:
     return model
 
 
-def inherit(parent: Model, given: dict[str, Any]) -> dict[str, Any]:
+def inherit(parent: Model, given: Given) -> Given:
     """`given`, with what the model settles."""
     assert parent.weights
     stored = parent.settings | asdict(parent.weights.objective)
@@ -56,20 +59,13 @@ def inherit(parent: Model, given: dict[str, Any]) -> dict[str, Any]:
                 f"the --init model has {flag(name)} {inherited[name]}, not {given[name]}; "
                 "leave the option out"
             )
-    return inherited | given
+    return {"init_weight": 0.0 if "lr" in given else _USUAL_WEIGHT} | inherited | given
 
 
-def soften(parent: Model, settings: Settings, given: dict[str, Any], tokens: int) -> Settings:
-    """`settings` with the default epochs and rate for adding `tokens` to what `parent` has read.
-
-    At a new model's pace, a short text drags its words far from all those that it lacks.
-    """
+def usual_epochs(parent: Model, given: Given, tokens: int) -> int:
+    """Those for both texts together. A short text alone would get many, and be learnt by heart."""
     assert parent.vocab.counts is not None
-    total = tokens + int(parent.vocab.counts.sum())
-    epochs = resolve({k: v for k, v in given.items() if k != "epochs"}, total).epochs
-    share = max(tokens / total, _LEAST_FULL_RATE_EPOCHS / epochs)
-    rate = settings.lr if "lr" in given else float(f"{settings.lr * share:.2g}")
-    return replace(settings, epochs=settings.epochs if "epochs" in given else epochs, lr=rate)
+    return resolve(given, tokens + int(parent.vocab.counts.sum())).epochs
 
 
 def add_words(parent: Model, found: Vocab) -> Vocab:
@@ -81,10 +77,37 @@ def add_words(parent: Model, found: Vocab) -> Vocab:
 
 
 def copy_rows(parent: Model, weights: Weights) -> None:
-    """The parent's words come first, as `add_words` leaves them."""
+    for _, old, new in _shared_rows(parent, weights):
+        new[...] = old
+
+
+def blend(parent: Model, weights: Weights, counts: NDArray[np.int64], weight: float) -> None:
+    """Make each row the mean of its old and new values, weighted by its uses in the two texts.
+
+    A low rate would not do: it still reorders the frequent words, and leaves new words unlearnt.
+    """
+    assert parent.weights and parent.vocab.counts is not None
+    trained = parent.weights.input.any(axis=1)
+    by_word = np.stack([weight * parent.vocab.counts * trained, counts[: len(parent)]])
+    uses = {"input": by_word, "output": by_word}
+    if ngrams := weights.ngrams:
+        offsets, buckets = ngrams.scheme.hash_words(parent.words)
+        uses["ngrams"] = np.stack(
+            [row_uses(offsets, buckets, n, len(ngrams.rows)) for n in by_word]
+        )
+    for name, old, new in _shared_rows(parent, weights):
+        in_all = np.broadcast_to(by_word.sum(axis=1, keepdims=True), (2, len(old)))
+        before, now = uses.get(name, in_all)
+        kept = (before / np.where(before, before + now, 1)).astype(np.float32)
+        for block in row_blocks(*old.shape):
+            new[block] += kept[block, None] * (old[block] - new[block])
+
+
+def _shared_rows(parent: Model, weights: Weights) -> Iterator[tuple[str, Floats, Floats]]:
+    """Each array of the parent, and the rows that go on from it. `add_words` puts them first."""
     assert parent.weights
     learnt = parent.weights.arrays()
     for name, array in weights.arrays().items():
         # Other counts make another Huffman tree, whose nodes are soon learnt from zero.
         if name != "output" or not weights.objective.has_tree:
-            array[: len(learnt[name])] = learnt[name]
+            yield name, learnt[name], array[: len(learnt[name])]
