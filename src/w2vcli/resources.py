@@ -1,11 +1,13 @@
 """The CPUs and memory that this process may use, control groups included."""
 
 import math
+import mmap
 import os
 import re
 import resource
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from w2vcli.errors import UsageError, W2VError
@@ -13,6 +15,7 @@ from w2vcli.errors import UsageError, W2VError
 MAX_THREADS = 1024
 _CGROUP_ROOT = Path("/sys/fs/cgroup")
 _OWN_CGROUPS = Path("/proc/self/cgroup")
+_SCIPY_BLAS_BYTES = 192 << 20
 _UNITS = "BKMGTPE"
 
 
@@ -46,6 +49,20 @@ def require_memory(needed: int, what: str, remedy: str) -> None:
             f"{what} needs about {format_size(needed)} of memory and "
             f"{format_size(available)} is available; {remedy}"
         )
+
+
+@cache
+def load_scipy_blas() -> None:
+    """Call before importing SciPy's solvers. Its OpenBLAS retries a refused allocation for ever."""
+    try:
+        mmap.mmap(-1, _SCIPY_BLAS_BYTES, mmap.MAP_PRIVATE).close()
+    except OSError:
+        raise MemoryError from None
+    from scipy.linalg.blas import dgemm
+
+    if address_space_limit():  # It takes its buffer at the first large product, and keeps it.
+        square = [[0.0] * 256] * 256
+        dgemm(1, square, square)
 
 
 def parse_size(text: str) -> int:

@@ -164,7 +164,7 @@ def test_no_coverage_and_lost_lines_are_said(w2v, tmp_path):
     done = w2v("eval", "v.bin", "-", "--json", stdin="x y 1\nx y\nx z 2\n")
     assert json.loads(done.out)["score"] is None
     assert "line 2: left out" in done.err
-    assert "0 of 2 items are covered" in done.err
+    assert "0 of 3 items are covered" in done.err
 
 
 def test_a_set_is_needed(w2v):

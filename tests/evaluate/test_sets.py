@@ -125,3 +125,108 @@ def test_refusals_name_the_cause(read, content, cause):
 def test_published_sets_are_read_whole(data, caplog, name, items):
     assert len(read_set(data / "eval" / name).sections) == items
     assert not caplog.records
+
+
+RATED = [
+    ("cat", "dog", 9),
+    ("car", "bus", 8),
+    ("king", "queen", 6),
+    ("dog", "bus", 7),
+    ("a", "b", 1),
+]
+
+
+def rated(layout):
+    return "".join(
+        layout.format(*row, n=n, year=2010 + n % 2) + "\n" for n, row in enumerate(RATED)
+    )
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        rated("{n},{0},{1},{2}"),
+        rated("{0}\t{1}\t{n}\t{2}"),
+        rated("{0};{1};{year};{2}"),
+        rated("{2} {0} {1}"),
+        rated("{0}\t{1}\tV\t{2}\tNONE"),
+        "Word1,Word2,1,2,Average Score\n" + rated("{0},{1},3,{n},{2}"),
+        "word1\tword2\tSimLex999\tSimAssoc333\tSD(SimLex)\n" + rated("{0}\t{1}\t{2}\t1\t0.5"),
+        "단어1,단어2,평가자,평균\n" + rated("{0},{1},3,{2}"),
+    ],
+)
+def test_the_rating_is_no_row_number_year_or_single_rater(read, content):
+    assert triples(read(content)) == RATED
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        rated("{n},{0},{1}"),
+        rated("{0},{1},{n}"),
+        rated("{0},{1},{year}"),
+        rated("{0}\t{1}\t{2}\t3.5"),
+        "a,b,rating1,rating2\n" + rated("{0},{1},{2},3"),
+        "id,item,score\n" + rated("{n},1{2},{2}"),
+        "title,body,label\n" + rated("{0} is a word,and {1} is one too,{2}"),
+    ],
+)
+def test_two_readings_are_refused(read, content):
+    with pytest.raises(W2VError, match=r"cannot tell.*--columns"):
+        read(content)
+
+
+def test_columns_by_name_or_number(read):
+    content = "x,first,second,one,two\n" + rated("q,{1},{0},3,{2}")
+    for columns in ("second,first,two", "3,2,5", [3, "first", 5]):
+        assert triples(read(content, columns=columns)) == RATED
+    with pytest.raises(W2VError, match=r"no column 'three'.*x, first"):
+        read(content, columns="first,second,three")
+
+
+def test_numeric_ids_are_words(read):
+    assert triples(read("1,101,9\n2,102,3\n3,101,4\n"))[0] == ("1", "101", 9)
+
+
+def test_numbered_analogies_with_a_column_of_sections(read):
+    found = read(
+        ",type,word1,word2,word3,target\n0,place,{}\n1,family,{}\n".format(
+            *map(",".join, QUESTIONS)
+        )
+    )
+    assert (found.questions, found.sections) == (QUESTIONS, ["place", "family"])
+
+
+def test_sentence_pairs_among_other_columns(read):
+    header = "genre\tyear\tid\tscore\tsentence1\tsentence2\n"
+    found = read(header + rated('news\t{year}\t00{n}\t{2}\t"A {0} sat.\tThe {1} ran."'))
+    assert found.kind == "sentence-pairs"
+    assert triples(found) == [(f'"A {a} sat.', f'The {b} ran."', r) for a, b, r in RATED]
+
+
+@pytest.mark.parametrize(
+    ("header", "layout"),
+    [
+        ("id\tdocument\tlabel\n", "{n}\t{text}\t{label}"),
+        ("", "{text}\t{label}"),
+        ("", '{label}.0,"{text}"'),
+        ("", "{n}_x\t{label}\t{text}"),
+        ("", "__label__{label} {text}"),
+    ],
+)
+def test_labelled_texts_in_any_layout(read, header, layout):
+    wanted = [(f"{mark}a film, number {n}", str(n % 2)) for n, mark in enumerate(["", "#", ""] * 2)]
+    rows = (layout.format(n=n, text=text, label=label) for n, (text, label) in enumerate(wanted))
+    assert read(header + "\n".join(rows)).examples == wanted
+
+
+def test_the_shared_sentence_sets_are_read_whole(data, caplog):
+    for name in ("korsts-test.tsv", "stsb-en-test.csv"):
+        found = read_set(data / "sentences" / name)
+        assert (found.kind, len(found.pairs), found.pairs[0].rating) == (
+            "sentence-pairs",
+            1379,
+            2.5,
+        )
+    assert len(read_set(data / "labelled/nsmc-test.tsv.zst").examples) == 10_000
+    assert not caplog.records

@@ -15,6 +15,7 @@ import typer.core
 from w2vcli.cli import console
 from w2vcli.cli.signals import stopping_on_signals
 from w2vcli.errors import UsageError, W2VError
+from w2vcli.resources import address_space_limit
 
 # Each names a module here that has a function `command`.
 COMMANDS = [
@@ -38,6 +39,8 @@ def main() -> None:
     console.prepare_streams()
     # After NumPy loads, idle BLAS threads would spin against our own for a tenth of a second.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
+    if address_space_limit():  # Each thread of BLAS would take 40 MB of it, for each CPU.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     with stopping_on_signals(), _reporting_errors():  # Help and the version can fail to print, too.
         atexit.register(gc.freeze)
         _build_app()(prog_name="w2v")
@@ -108,8 +111,6 @@ def _reporting_errors() -> Iterator[None]:
     except MemoryError:
         _exit(1, "out of memory; give the job more, or a smaller vocabulary or --dim")
     except (ImportError, RuntimeError, SystemError) as error:
-        from w2vcli.resources import address_space_limit
-
         # Under `ulimit -v`, that is how libraries fail to load and threads to start.
         if isinstance(error, typer.Exit | typer.Abort | ModuleNotFoundError):
             raise

@@ -1,4 +1,4 @@
-"""`w2v eval`: score vectors on analogies, word pairs and tagged tokens."""
+"""`w2v eval`: score vectors on evaluation sets and on sessions."""
 
 import sys
 from collections.abc import Iterator
@@ -7,27 +7,49 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from w2vcli.cli import options
+from w2vcli.cli.declared import takes
 from w2vcli.cli.progress import reporting
 from w2vcli.cli.table import Column, print_json, print_rows
+from w2vcli.corpus.options import ReadOptions
 from w2vcli.errors import UsageError
+from w2vcli.options import build, flag
 
 if TYPE_CHECKING:
     from w2vcli.evaluate.results import Result
 
+_SCORES = [Column(name, ".4f") for name in ("score", "coverage", "low", "high")]
+_COLUMNS = [Column("name"), Column("kind"), *_SCORES, Column("vectors")]
 
+
+@takes(ReadOptions, without=["lowercase", "memory", "tmp_dir", "threads"])
 def command(
     vectors: options.Vectors,
     sets: Annotated[
         list[str] | None,
         typer.Argument(
             metavar="SET",
-            help="Files of analogies, word pairs, pairs in context or tagged tokens.",
+            help="Analogies, rated pairs of words or sentences, labelled texts or tagged tokens.",
             show_default=False,
         ),
     ] = None,
     suite: Annotated[
         Literal["en", "ko"] | None,
         typer.Option(help="Add a language's standard sets, which are downloaded once."),
+    ] = None,
+    sessions: Annotated[
+        str | None,
+        typer.Option(
+            "--next",
+            metavar="CORPUS",
+            help="Score the 10 suggestions for each line's last item, given the one before it.",
+        ),
+    ] = None,
+    columns: Annotated[
+        str | None,
+        typer.Option(
+            metavar="A,B,SCORE",
+            help="The sets' columns, by name or number; also A,B,C,D or TEXT,LABEL.",
+        ),
     ] = None,
     limit: Annotated[
         int | None,
@@ -49,57 +71,64 @@ def command(
         str | None,
         typer.Option(
             metavar="SET",
-            show_default="four fifths of the set",
-            help="Tagged tokens for the entity classifier to learn from.",
+            show_default="the rest of the set",
+            help="Labelled texts or tagged tokens for the classifier to learn from.",
         ),
     ] = None,
     sections: Annotated[
         bool | None, typer.Option(show_default="on a terminal", help="Add a row a section.")
     ] = None,
-    encoding: Annotated[str, typer.Option(help="The sets' encoding, such as cp949.")] = "utf-8",
+    tokenizer: options.Tokenizer = None,
     as_json: options.Json = False,
     quiet: options.Quiet = False,
+    **given: Any,
 ) -> None:
-    """Score vectors on analogies, word pairs and named entities."""
+    """Score vectors on analogies, rated pairs, labelled texts, entities and next items."""
     from w2vcli.evaluate.lexicon import DEFAULT_LIMIT, Lexicon
-    from w2vcli.evaluate.pairs import PairSet
-    from w2vcli.evaluate.scoring import score_set
+    from w2vcli.evaluate.scoring import check_training_set, score_set
     from w2vcli.evaluate.sets import read_set
-    from w2vcli.evaluate.tagged import TaggedSet
     from w2vcli.formats import load
 
-    sources, paths = [vectors, *(compare or [])], sets or []
-    if not paths and not suite:
-        raise UsageError("name a set to score on, or take the standard ones with --suite en|ko")
-    if [*sources, *paths, train].count("-") > 1:
+    sources, paths, reading = [vectors, *(compare or [])], sets or [], build(ReadOptions, given)
+    if not paths and not suite and sessions is None:
+        raise UsageError("name a set to score on, the standard ones with --suite, or --next CORPUS")
+    if [*sources, *paths, train, sessions].count("-") > 1:
         raise UsageError("only one input can be stdin")
+    if columns is not None and not paths:
+        raise UsageError("--columns is for a SET; --next takes --field")
+    if sessions is None and (unused := given.keys() - {"encoding"}):
+        raise UsageError(f"{flag(min(unused))} is for --next; a SET takes --columns")
     with reporting(quiet) as progress:
-        read = [read_set(path, encoding) for path in paths]
-        lessons = None if train is None else read_set(train, encoding)
-        if lessons is not None and not (
-            isinstance(lessons, TaggedSet) and any(isinstance(items, TaggedSet) for items in read)
-        ):
-            raise UsageError("--train is for entities: it and a SET must both hold tagged tokens")
+        read = [read_set(path, reading.encoding, columns) for path in paths]
+        lessons = None if train is None else read_set(train, reading.encoding, columns)
+        check_training_set(lessons, read)
         if suite:
             from w2vcli.evaluate.suite import fetch_suite
 
             read += map(read_set, fetch_suite(suite))
-        # A model's senses are its last rows; no other set looks past the limit.
-        whole = any(isinstance(items, PairSet) and items.in_context for items in read)
-        models = [load(path, limit=None if whole else limit or DEFAULT_LIMIT) for path in sources]
+        kinds, rows = {items.kind for items in read}, limit
+        if "pairs-in-context" in kinds:  # A model's senses are its last rows.
+            rows = None
+        elif sessions is None and not kinds & {"sentence-pairs", "labelled-texts"}:
+            rows = limit or DEFAULT_LIMIT
+        models = [load(path, limit=rows).with_tokenizer(tokenizer) for path in sources]
         lexicons = [Lexicon(model, limit, subwords=subwords) for model in models]
-        scored: list[tuple[str, Result]] = []
-        for items in read:
-            results = score_set(items, lexicons, method=method, train=lessons, progress=progress)
-            scored += zip(sources, results, strict=True)
+        results = [
+            score_set(items, lexicons, method=method, train=lessons, progress=progress)
+            for items in read
+        ]
+        if sessions is not None:
+            from w2vcli.evaluate.next_item import read_sessions
+
+            models = [lexicon.text_model for lexicon in lexicons]
+            results.append(read_sessions(sessions, models, reading, progress).score(models))
     if as_json:
-        print_json(_record(*pair) for pair in scored)
+        print_json(_record(*pair) for each in results for pair in zip(sources, each, strict=True))
         return
-    columns = [Column("name"), Column("kind"), Column("score", ".4f"), Column("coverage", ".4f")]
-    columns += [Column("low", ".4f"), Column("high", ".4f"), Column("vectors")]
-    shown = len(columns) if compare else -1
-    rows = _rows(scored, len(sources), sys.stdout.isatty() if sections is None else sections)
-    print_rows(columns[:shown], (row[:shown] for row in rows))
+    shown = slice(None if compare else -1)
+    by_section = sys.stdout.isatty() if sections is None else sections
+    lines = (row[shown] for each in results for row in _rows(sources, each, by_section))
+    print_rows(_COLUMNS[shown], lines)
 
 
 def _record(vectors: str, result: "Result") -> dict[str, Any]:
@@ -112,13 +141,11 @@ def _record(vectors: str, result: "Result") -> dict[str, Any]:
     }
 
 
-def _rows(scored: list[tuple[str, "Result"]], models: int, sections: bool) -> Iterator[list[Any]]:
+def _rows(sources: list[str], results: list["Result"], sections: bool) -> Iterator[list[Any]]:
     """The models' rows stand together, for the whole set and then for each section."""
-    for first in range(0, len(scored), models):
-        sources, results = zip(*scored[first : first + models], strict=True)
-        for source, result in zip(sources, results, strict=True):
-            interval = result.interval or (None, None)
-            yield [result.name, result.kind, result.score, result.coverage, *interval, source]
-        for parts in zip(*(result.sections for result in results if sections), strict=True):
-            for source, (name, score, coverage) in zip(sources, parts, strict=True):
-                yield [name, "section", score, coverage, None, None, source]
+    for source, result in zip(sources, results, strict=True):
+        interval = result.interval or (None, None)
+        yield [result.name, result.kind, result.score, result.coverage, *interval, source]
+    for parts in zip(*(result.sections for result in results if sections), strict=True):
+        for source, (name, score, coverage) in zip(sources, parts, strict=True):
+            yield [name, "section", score, coverage, None, None, source]

@@ -1,1 +1,1 @@
-"""Scoring vectors on analogies, word pairs, pairs in context and tagged tokens."""
+"""Scoring vectors on analogies, rated pairs, labelled texts, tagged tokens and sessions."""

@@ -1,16 +1,15 @@
 """Analogies: a is to b as c is to d, where the model must find d."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from itertools import chain
 
 import numpy as np
-from numpy.typing import NDArray
 
 from w2vcli.evaluate.lexicon import Lexicon
-from w2vcli.evaluate.results import RESAMPLES, Doubles, Mask, Outcomes, Result
+from w2vcli.evaluate.results import Mask, Outcomes, Result
 from w2vcli.model import Method
-from w2vcli.model.search.ranking import Combinations, rank
+from w2vcli.model.search.ranking import Combinations, Ints, rank
 
 # Questions share few words, so a batch is large: each word meets the matrix once a batch.
 _BATCH_QUESTIONS = 1 << 15
@@ -18,32 +17,53 @@ _BATCH_QUESTIONS = 1 << 15
 
 @dataclass(frozen=True)
 class AnalogySet:
+    kind = "analogies"
+
     name: str
     questions: list[list[str]]
     sections: list[str]
     """The section of each question."""
 
+    left_out: list[str]
+    """The section of each question that could not be read."""
+    alternatives: dict[str, list[str]] = field(default_factory=dict)
+    """For an answer such as `colour/color`, the words of which any is right."""
+
     def score(self, lexicons: Sequence[Lexicon], method: Method = "add") -> list[Result]:
         numbers: dict[str, int] = {}
-        flat = [numbers.setdefault(w, len(numbers)) for w in chain.from_iterable(self.questions)]
-        questions = np.array(flat).reshape(-1, 4)
-        answers = [_answer(lexicon, list(numbers), questions, method) for lexicon in lexicons]
-        covered, correct = map(np.array, zip(*answers, strict=True))
-        outcomes = Outcomes(
-            covered,
-            lambda chosen: correct[:, chosen].mean(axis=1),
-            lambda chosen: _resample_accuracy(correct[:, chosen]),
-        )
-        return outcomes.summarise(self.name, "analogies", self.sections)
+
+        def number(words: Iterable[str]) -> list[int]:
+            return [numbers.setdefault(word, len(numbers)) for word in words]
+
+        questions = np.reshape(number(chain.from_iterable(self.questions)), (-1, 4))
+        words = list(numbers)
+        accepted = [
+            (answer, word)
+            for answer in set(questions[:, 3].tolist())
+            for word in number(self.alternatives.get(words[answer], [words[answer]]))
+        ]
+        answers = [
+            _answer(lexicon, list(numbers), questions, np.array(accepted), method)
+            for lexicon in lexicons
+        ]
+        outcomes = Outcomes.of_accuracy(*map(np.array, zip(*answers, strict=True)))
+        return outcomes.summarise(self.name, self.kind, self.sections, self.left_out)
 
 
 def _answer(
-    lexicon: Lexicon, words: list[str], questions: NDArray[np.int64], method: Method
+    lexicon: Lexicon, words: list[str], questions: Ints, accepted: Ints, method: Method
 ) -> tuple[Mask, Mask]:
-    """Which questions are covered, and which are answered rightly."""
-    found = lexicon.look_up(words)
+    """Which questions are covered, and which are answered rightly.
+
+    `questions` holds places in `words`. `accepted` pairs an answer with each word that is right.
+    """
+    found = lexicon.read(words)
     # Subwords can supply a question's words, but its answer has to be among the candidates.
-    covered = found.known[questions].all(axis=1) & (found.rows[questions[:, 3]] >= 0)
+    answers, rows = accepted[:, 0], found.rows[accepted[:, 1]]
+    right = (rows * len(words) + answers)[rows >= 0]
+    answerable = np.zeros(len(words), bool)
+    answerable[answers[rows >= 0]] = True
+    covered = found.known[questions[:, :3]].all(axis=1) & answerable[questions[:, 3]]
     correct = np.zeros(len(questions), bool)
     variants = np.where(
         found.rows >= 0, np.bincount(lexicon.earliest).take(found.rows, mode="clip"), 0
@@ -60,15 +80,5 @@ def _answer(
         guesses = lexicon.earliest[best.rows]
         allowed = (guesses[:, :, None] != found.rows[given][:, None, :]).all(axis=2)
         guess = guesses[np.arange(len(batch)), allowed.argmax(axis=1)]
-        correct[batch] = allowed.any(axis=1) & (guess == found.rows[wanted])
+        correct[batch] = allowed.any(axis=1) & np.isin(guess * len(words) + wanted, right)
     return covered, correct
-
-
-def _resample_accuracy(correct: Mask) -> Doubles:
-    """Questions on which the models fare alike are interchangeable, so only kinds are drawn."""
-    models, questions = correct.shape
-    keys = np.ascontiguousarray(correct.T).view(f"S{models}").ravel()
-    _, examples, counts = np.unique(keys, return_index=True, return_counts=True)
-    draws = np.random.default_rng(0).multinomial(questions, counts / questions, RESAMPLES)
-    accuracies: Doubles = correct[:, examples] @ draws.T / questions
-    return accuracies

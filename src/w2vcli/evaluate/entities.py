@@ -102,7 +102,7 @@ class EntitySet:
         known = task.known[task.test_centres]
         results = []
         for result, lexicon, scores in zip(
-            outcomes.summarise(self.tagged.name, "tagged-tokens", [""] * sentences),
+            outcomes.summarise(self.tagged.name, self.tagged.kind, [""] * sentences),
             task.lexicons,
             _f1(tallies.sum(axis=2)).tolist(),
             strict=True,

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.model import Floats, Model
+from w2vcli.model.selection import select_rows
 
 DEFAULT_LIMIT = 300_000
 
@@ -32,10 +34,15 @@ class Lexicon:
     def __init__(self, model: Model, limit: int | None = None, *, subwords: bool = True) -> None:
         self.model = model
         self.matrix = model.candidates(limit or DEFAULT_LIMIT)
-        # A limit is there to fix which items count, and subwords would bring the others back.
-        self._composes = subwords and limit is None and model.has_subwords
-        self._folded = list(map(fold, model.words[: len(self.matrix)]))
-        self._rows = dict(zip(reversed(self._folded), range(len(self.matrix))[::-1], strict=True))
+        self._limit, self._subwords = limit, subwords
+
+    @cached_property
+    def text_model(self) -> Model:
+        """The model that embeds texts: all of it, unless a limit was given."""
+        model = self.model
+        if self._limit is not None:
+            model = select_rows(model, slice(len(self.matrix)))
+        return replace(model, ngrams=None) if model.has_subwords and not self._composes else model
 
     @cached_property
     def earliest(self) -> NDArray[np.int64]:
@@ -45,12 +52,45 @@ class Lexicon:
         return np.fromiter(map(self._rows.__getitem__, self._folded), np.int64)
 
     def look_up(self, words: Sequence[str]) -> Found:
+        """Each word's own vector, or one from its subwords."""
         rows = np.array([self._rows.get(fold(word), -1) for word in words], np.int64)
-        known = rows >= 0
         vectors = np.zeros((len(words), self.model.dim), np.float32)
-        vectors[known] = self.matrix[rows[known]]
+        vectors[rows >= 0] = self.matrix[rows[rows >= 0]]
         if self._composes:
-            outside = np.flatnonzero(~known)
+            outside = np.flatnonzero(rows < 0)
             vectors[outside] = self.model.compose([words[i] for i in outside.tolist()])
-            known[outside] = vectors[outside].any(axis=1)
-        return Found(rows, vectors, known)
+        known = np.asarray(vectors.any(axis=1))  # An untrained word's vector is zero.
+        return Found(np.where(known, rows, -1), vectors, known)
+
+    def read(self, words: Sequence[str]) -> Found:
+        """As `look_up`, but a word with no row is read as `query` reads it: by its morphemes."""
+        found = self.look_up(words)
+        if self._limit is not None:
+            return found
+        for at in np.flatnonzero(found.rows < 0).tolist():
+            reading = self.model.read(words[at])
+            if reading.how in ("row", "unknown") or (None in reading.rows and not self._composes):
+                continue
+            rows = [row for row in reading.rows if row is not None]
+            if not all(row < len(self.matrix) and self.model.is_trained(row) for row in rows):
+                continue
+            (found.vectors[at],), (found.known[at],) = self.model.reader.vectors([words[at]])
+            # 밥을 has the vector of 밥, but 밥 is no right answer where 밥을 is asked for.
+            if reading.row is not None and (
+                reading.how == "phrase" or len(self.model.tokenize(words[at])) == 1
+            ):
+                found.rows[at] = self.earliest[reading.row]
+        return found
+
+    @property
+    def _composes(self) -> bool:
+        """A limit is there to fix which items count, and subwords would bring the others back."""
+        return self._subwords and self._limit is None and self.model.has_subwords
+
+    @cached_property
+    def _folded(self) -> list[str]:
+        return list(map(fold, self.model.vocab.select(slice(len(self.matrix))).words))
+
+    @cached_property
+    def _rows(self) -> dict[str, int]:
+        return dict(zip(reversed(self._folded), range(len(self.matrix))[::-1], strict=True))

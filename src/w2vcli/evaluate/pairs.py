@@ -1,4 +1,4 @@
-"""Word pairs, alone or each word in a context, against people's ratings of their similarity."""
+"""Pairs of words, of words in context or of sentences, against ratings of their similarity."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from w2vcli.evaluate.lexicon import Lexicon
 from w2vcli.evaluate.results import Doubles, Mask, Outcomes, Result, resample_counts
-from w2vcli.query.senses import SenseChooser
+from w2vcli.model import Floats
 
 
 class Pair(NamedTuple):
@@ -25,10 +25,10 @@ class PairSet:
     pairs: list[Pair]
     sections: list[str]
     """The section of each pair."""
-
-    @property
-    def in_context(self) -> bool:
-        return bool(self.pairs[0].contexts)
+    left_out: list[str]
+    """The section of each line that could not be read."""
+    kind: str
+    """`pairs`, `pairs-in-context` or `sentence-pairs`."""
 
     def score(self, lexicons: Sequence[Lexicon]) -> list[Result]:
         ratings = np.array([pair.rating for pair in self.pairs])
@@ -42,20 +42,30 @@ class PairSet:
             spearman = _Spearman(ratings[chosen], cosines[:, chosen])
             return np.hstack(list(map(spearman, resample_counts(int(chosen.sum())))))
 
-        kind = "pairs-in-context" if self.in_context else "pairs"
-        return Outcomes(covered, score, resample).summarise(self.name, kind, self.sections)
+        outcomes = Outcomes(covered, score, resample)
+        return outcomes.summarise(self.name, self.kind, self.sections, self.left_out)
+
+    def _vectors(self, lexicon: Lexicon) -> tuple[Floats, Mask]:
+        """Two rows a pair, and which of them are known."""
+        words = [word for pair in self.pairs for word in pair.words]
+        if self.kind == "sentence-pairs":
+            vectors = lexicon.text_model.embed(words)
+            return vectors, np.asarray(vectors.any(axis=1))
+        rows, vectors, known = lexicon.read(words)
+        if self.kind == "pairs-in-context":
+            from w2vcli.query.senses import SenseChooser
+
+            texts = [text for pair in self.pairs for text in pair.contexts]
+            vectors = SenseChooser(lexicon.model).in_contexts(vectors, rows, texts)
+        return vectors, known
 
     def _cosines(self, lexicon: Lexicon) -> tuple[Mask, Doubles]:
-        found = lexicon.look_up([word for pair in self.pairs for word in pair.words])
-        vectors = found.vectors
-        if self.in_context:
-            texts = [text for pair in self.pairs for text in pair.contexts]
-            vectors = SenseChooser(lexicon.model).in_contexts(vectors, found.rows, texts)
+        vectors, known = self._vectors(lexicon)
         # In this form a word's cosine with itself is exactly 1, so rounding breaks no ties.
         a, b = vectors[::2].astype(np.float64), vectors[1::2].astype(np.float64)
         lengths = np.sqrt(np.vecdot(a, a) * np.vecdot(b, b))
         cosines = np.vecdot(a, b) / np.where(lengths, lengths, 1)
-        return found.known[::2] & found.known[1::2], cosines
+        return known[::2] & known[1::2], cosines
 
 
 class _Spearman:

@@ -1,8 +1,10 @@
 """What scoring a set gives, and what every kind of set can do."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeAlias
+from itertools import chain
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,7 +28,7 @@ class Result:
     name: str
     kind: str
     score: float | None
-    """Accuracy, Spearman's rank correlation or F1. None when too few items are covered."""
+    """Accuracy, Spearman's correlation, F1 or hit rate. None when too few items are covered."""
     covered: int
     items: int
     interval: Interval | None = None
@@ -61,6 +63,16 @@ def resample_counts(items: int) -> Iterator[NDArray[np.int64]]:
         yield np.bincount(draws.ravel(), minlength=rows * items).reshape(rows, items)
 
 
+def _resample_accuracy(correct: Mask) -> Doubles:
+    """Items on which the models fare alike are interchangeable, so only kinds are drawn."""
+    models, items = correct.shape
+    keys = np.ascontiguousarray(correct.T).view(f"S{models}").ravel()
+    _, examples, counts = np.unique(keys, return_index=True, return_counts=True)
+    draws = np.random.default_rng(0).multinomial(items, counts / items, RESAMPLES)
+    accuracies: Doubles = correct[:, examples] @ draws.T / items
+    return accuracies
+
+
 @dataclass(frozen=True)
 class Outcomes:
     """How some models did on each item of a set. Scores rest on the items that all cover."""
@@ -72,16 +84,31 @@ class Outcomes:
     resample: Callable[[Mask], Doubles]
     """Each model's scores on the same bootstrap resamples of the chosen items."""
 
-    def summarise(self, name: str, kind: str, sections: Sequence[str]) -> list[Result]:
-        """A result a model. `sections` names the section of each item."""
-        models, items = self.covered.shape
+    @classmethod
+    def of_accuracy(cls, covered: Mask, correct: Mask) -> Self:
+        return cls(
+            covered,
+            lambda chosen: correct[:, chosen].mean(axis=1),
+            lambda chosen: _resample_accuracy(correct[:, chosen]),
+        )
+
+    def summarise(
+        self, name: str, kind: str, sections: Sequence[str], left_out: Sequence[str] = ()
+    ) -> list[Result]:
+        """A result a model.
+
+        `sections` names the section of each item, and `left_out` that of each line that could not
+        be read, which counts as an item that is not covered.
+        """
+        models, items = len(self.covered), len(sections) + len(left_out)
         shared = np.asarray(self.covered.all(axis=0))
-        numbers = {section: number for number, section in enumerate(dict.fromkeys(sections))}
-        labels = np.array([numbers[section] for section in sections])
+        sizes = Counter(chain(sections, left_out))
+        numbers = {section: number for number, section in enumerate(sizes)}
+        labels = np.fromiter(map(numbers.__getitem__, sections), np.intp)
+        chosen = (shared & (labels == n) for n in numbers.values() if len(numbers) > 1)
         parts = [
-            (section, self._scores(shared & (labels == n)), float(shared[labels == n].mean()))
-            for section, n in numbers.items()
-            if len(numbers) > 1
+            (section, self._scores(mask), int(mask.sum()) / size)
+            for (section, size), mask in zip(sizes.items(), chosen, strict=False)
         ]
         samples = self.resample(shared) if shared.any() else np.empty((models, 0))
         return [
@@ -93,7 +120,7 @@ class Outcomes:
                 items,
                 interval_of(samples[model]),
                 [Section(section, scores[model], share) for section, scores, share in parts],
-                self._comparison(model, samples) if models > 1 else {},
+                self._comparison(model, samples, items) if models > 1 else {},
             )
             for model, score in enumerate(self._scores(shared))
         ]
@@ -102,8 +129,8 @@ class Outcomes:
         scores = self.score(chosen) if chosen.any() else np.full(len(self.covered), np.nan)
         return [None if np.isnan(score) else float(score) for score in scores]
 
-    def _comparison(self, model: int, samples: Doubles) -> dict[str, Any]:
+    def _comparison(self, model: int, samples: Doubles, items: int) -> dict[str, Any]:
         return {
-            "own_coverage": float(self.covered[model].mean()),
+            "own_coverage": int(self.covered[model].sum()) / items,
             "difference_interval": interval_of(samples[model] - samples[0]) if model else None,
         }

@@ -32,6 +32,10 @@ class TaggedSet(NamedTuple):
     sentences: list[Sentence]
     by_character: bool
 
+    @property
+    def kind(self) -> str:
+        return "tagged-tokens"
+
 
 class _Row(NamedTuple):
     columns: list[str]

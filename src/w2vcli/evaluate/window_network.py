@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
-from scipy.special import softmax
 
 from w2vcli.model import Floats
 
@@ -122,7 +121,9 @@ class WindowNetwork:
             kept = self._random.random(hidden.shape, np.float32) >= dropout
             gate = ((hidden > 0) & kept) * np.float32(1 / (1 - dropout))
             hidden *= gate
-        return joined, gate, hidden, softmax(hidden @ self.to_classes, axis=1)
+        scores = hidden @ self.to_classes
+        odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+        return joined, gate, hidden, odds / odds.sum(axis=1, keepdims=True)
 
     def _hide_features(self, examples: Examples) -> Examples:
         """Swap some for a spare one. A word's identity would else explain every training label."""

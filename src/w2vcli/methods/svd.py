@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 from scipy.sparse import csr_array
-from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
 from threadpoolctl import threadpool_limits
 
 from w2vcli.corpus.spill import Stored
@@ -17,6 +16,7 @@ from w2vcli.methods.weighting import weighted_bands
 from w2vcli.model import Floats, Objective, Weights
 from w2vcli.native.gram_product import add_gram_product
 from w2vcli.progress import Progress, Status
+from w2vcli.resources import load_scipy_blas
 from w2vcli.settings import Settings
 
 _TOLERANCE = 1e-3  # Of each eigenvalue. A tighter one changes no score.
@@ -34,6 +34,7 @@ def factor(problem: Problem) -> Weights:
         )
     precision = _precision(settings)
     dtype = precision.dtype
+    load_scipy_blas()
     bands = weighted_bands(corpus, settings, options, progress)
     # Between its calls, BLAS's own threads would spin on the cores that the products need.
     with ThreadPoolExecutor(options.threads) as pool, threadpool_limits(1):
@@ -97,6 +98,8 @@ def _right_vectors(
     matrix: _Matrix, dim: int, dtype: DTypeLike, seed: int, progress: Progress
 ) -> Floats:
     """The leading eigenvectors of A'A, by ARPACK, as columns from the largest down."""
+    from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
+
     steps = itertools.count(1)
 
     def step(vector: NDArray[Any]) -> NDArray[Any]:

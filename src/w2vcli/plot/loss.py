@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from matplotlib.ticker import MaxNLocator
 
 from w2vcli.errors import W2VError
-from w2vcli.evaluate.fields import read_lines
+from w2vcli.evaluate.set_files import read_set_lines
 from w2vcli.files import StrPath, input_name
 from w2vcli.plot.canvas import COLOURS, Picture
 
@@ -26,14 +26,14 @@ class Epoch(NamedTuple):
 
 
 def read_log(path: StrPath, encoding: str = "utf-8") -> list[Epoch]:
-    name, lines = input_name(path), read_lines(path, encoding)
+    name, lines = input_name(path), read_set_lines(path, encoding)
     epochs = []
     for number, line in enumerate(lines, 1):
         if not line.strip():
             continue
         if (epoch := _parse(line)) is not None:
             epochs.append(epoch)
-        elif epochs and number == len(lines) and not line.rstrip().endswith("}"):
+        elif epochs and number == len(lines) and not line.endswith(("}", "\n")):
             _log.warning(f"{name}, line {number}: left out: the log ends in the middle of it")
         else:
             raise W2VError(

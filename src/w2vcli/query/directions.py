@@ -9,6 +9,7 @@ from w2vcli.model import Floats, Model
 from w2vcli.model.kmeans import find_centres
 from w2vcli.model.search.ranking import unit
 from w2vcli.query.senses import Meaning, trained_senses
+from w2vcli.resources import load_scipy_blas
 
 _WORDS = 30_000
 _WORDS_AN_ATOM = 30
@@ -29,6 +30,7 @@ class Splitter:
 
     def split(self, word: str) -> list[Meaning]:
         """The word's trained senses if it has any, and else its directions, strongest first."""
+        load_scipy_blas()
         from scipy.optimize import nnls
 
         if senses := trained_senses(self._model, word):
