@@ -131,3 +131,5 @@ def test_a_full_model_suggests_by_both_matrices(w2v, saved, tmp_path):
     w2vcli.save(model, tmp_path / "m.w2v")
     path = saved([f"3 {wanted[9]}", f"3 {wanted[10]}"], "sessions.txt")
     assert json.loads(w2v("eval", "m.w2v", "--next", path, "--json").out)["score"] == 0.5
+    rows = [row.split("\t") for row in w2v("query", "m.w2v", "--next", "--all").out.splitlines()]
+    assert [item for query, item, _ in rows if query == "3"] == wanted[:10]

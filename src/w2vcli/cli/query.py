@@ -31,6 +31,7 @@ _WHAT_TO_TYPE = {
     "--odd-one-out": "three words or more",
     "--vector": "a word or a sentence",
     "--predict": "one word or more",
+    "--next": "an item",
     "--in": "a word of the sentence",
     "--senses": "a word",
 }
@@ -74,6 +75,7 @@ def command(
     odd_one_out: Annotated[bool, _question("--odd-one-out", "The word that fits least.")] = False,
     vector: Annotated[bool, _question("--vector", "A word's vector, a sentence's mean.")] = False,
     predict: Annotated[bool, _question("--predict", "Likely context words (full model).")] = False,
+    suggest: Annotated[bool, _question("--next", "Items to suggest after an item.")] = False,
     sentence: Annotated[
         str | None, _question("--in", "The neighbours of the sense used here.", metavar="SENTENCE")
     ] = None,
@@ -86,9 +88,10 @@ def command(
     """Find the neighbours of words and expressions, and answer other questions."""
     flags = {"--among": among is not None, "--pair": pair, "--odd-one-out": odd_one_out}
     flags |= {"--vector": vector, "--predict": predict, "--in": sentence is not None}
-    questions = [flag for flag, given in (flags | {"--senses": senses}).items() if given]
+    flags |= {"--next": suggest, "--senses": senses}
+    questions = [flag for flag, given in flags.items() if given]
     _check_usage(questions, metric, method, min_score)
-    if every_word and (queries or questions not in ([], ["--vector"], ["--predict"], ["--senses"])):
+    if every_word and (queries or {*questions} - {"--vector", "--predict", "--next", "--senses"}):
         raise UsageError(f"--all has no use with {[*questions, 'a query'][0]}")
     if [vectors, among].count("-") + (not queries and not every_word) > 1:
         raise UsageError("stdin cannot bring both the vectors and the queries")
@@ -100,7 +103,7 @@ def command(
 
     console.show_notes(quiet)
     # A model's tree, its senses and its texts' vectors need the rows beyond the limit.
-    is_whole = predict or senses or sentence is not None or among is not None
+    is_whole = predict or suggest or senses or sentence is not None or among is not None
     model = load(vectors, limit=None if is_whole else limit)
     interactive = not (queries or every_word) and sys.stdin.isatty() and sys.stdout.isatty()
     errors = _Errors(interactive, limit if len(model) == limit else None)
@@ -127,6 +130,10 @@ def command(
         from w2vcli.query.predict import Predictor
 
         ask = partial(runner.predictions, Predictor(runner.model))
+    elif suggest:
+        from w2vcli.query.suggestions import Suggester
+
+        ask = partial(runner.suggestions, Suggester(runner.model))
     elif sentence is not None:
         from w2vcli.query.senses import SenseChooser
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from w2vcli.query.directions import Splitter
     from w2vcli.query.documents import Documents
     from w2vcli.query.predict import Predictor
+    from w2vcli.query.suggestions import Suggester
 
 Prepared = TypeVar("Prepared")
 
@@ -56,10 +57,13 @@ class QueryRunner:
             method=self.method,
             limit=self.limit,
         )
-        return self._noted(
-            (_ranked(query, words), [term.word for term in terms])
-            for (query, terms), words in zip(parsed, found, strict=True)
-        )
+        return self._ranked_terms(parsed, found)
+
+    def suggestions(self, suggester: "Suggester", queries: Sequence[str]) -> list[Answer]:
+        """Rows of query, item and score."""
+        parsed = list(self._prepare(queries, self._terms))
+        found = suggester.suggest_batch([terms for _, terms in parsed], self.k, limit=self.limit)
+        return self._ranked_terms(parsed, found)
 
     def pairs(self, queries: Sequence[str]) -> list[Answer]:
         """Rows of two words and their similarity. Each side may be an expression or a text."""
@@ -184,6 +188,14 @@ class QueryRunner:
             errors += map(UntrainedWordError, zero)
         if errors:
             raise ExceptionGroup("unknown words", errors)
+
+    def _ranked_terms(
+        self, parsed: list[tuple[str, list[Term]]], found: list[list[Neighbour]]
+    ) -> list[Answer]:
+        return self._noted(
+            (_ranked(query, words), [term.word for term in terms])
+            for (query, terms), words in zip(parsed, found, strict=True)
+        )
 
     def _terms(self, query: str) -> list[Term]:
         terms = self.model.parse(query)
