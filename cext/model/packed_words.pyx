@@ -5,9 +5,11 @@ Callers vouch that the offsets rise and stay inside the text.
 
 from numbers import Integral
 
+import numpy as np
+
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize, PyUnicode_DecodeUTF8
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
-from libc.string cimport memcmp
+from libc.string cimport memcmp, memcpy
 
 
 def pack(words, int64_t[::1] offsets):
@@ -76,12 +78,15 @@ cdef class Finder:
 
     def row(self, word, /):
         """The first row of a str, or of an int's digits. None if there is none."""
+        cdef int32_t row = self.find(word)
+        return row if row >= 0 else None
+
+    cdef int32_t find(self, word) except -2:
         cdef const char* key
         cdef Py_ssize_t size
-        cdef int32_t row
         if not isinstance(word, str):
             if type(word) is bool or not isinstance(word, (int, Integral)):
-                return None
+                return -1
             word = str(word)
         try:
             key = PyUnicode_AsUTF8AndSize(word, &size)
@@ -89,13 +94,50 @@ cdef class Finder:
             try:
                 word = word.encode(errors="surrogateescape")
             except UnicodeEncodeError:  # Half of a surrogate pair, which no file can hold.
-                return None
+                return -1
             key, size = word, len(word)
-        row = self.slots[find_slot(
+        return self.slots[find_slot(
             &self.text[0], &self.offsets[0], &self.slots[0], self.slots.shape[0],
             <const uint8_t*>key, size,
         )]
-        return row if row >= 0 else None
+
+
+cdef extern from *:
+    """
+    /* How a NumPy array begins. Its inline PyArray_DATA makes that a part of its ABI. */
+    typedef struct { PyObject_HEAD char* data; } ArrayHead;
+    """
+    ctypedef struct ArrayHead:
+        char* data
+    void __builtin_prefetch(const void* address)
+
+
+cdef class VectorCopier:
+    """Copies a word's vector in half the time that indexing and copying take in NumPy."""
+
+    cdef Finder finder
+    cdef const float[:, :] rows
+    cdef object matrix, is_stale, empty, dim, dtype
+
+    def __init__(self, Finder finder, matrix, is_stale):
+        self.finder, self.matrix, self.is_stale = finder, matrix, is_stale
+        self.dim, self.dtype = matrix.shape[1], matrix.dtype
+        is_plain = type(matrix) is np.ndarray and matrix.dtype == np.float32
+        if is_plain and matrix.strides[1] == 4 and len(matrix) == len(finder.offsets) - 1:
+            self.rows, self.empty = matrix, np.empty
+
+    def copy(self, word, /):
+        """None if the word has no row, or if `is_stale()` after it was read."""
+        cdef int32_t row = self.finder.find(word)
+        if row < 0:
+            return None
+        if self.empty is None:
+            vector = self.matrix[row].copy()
+        else:
+            __builtin_prefetch(&self.rows[row, 0])
+            vector = self.empty(self.dim, self.dtype)
+            memcpy((<ArrayHead*><void*>vector).data, &self.rows[row, 0], 4 * self.rows.shape[1])
+        return None if self.is_stale is not None and self.is_stale() else vector
 
 
 def find_rows(

@@ -70,7 +70,11 @@ class Vocab:
     @cached_property
     def row(self) -> Callable[[object], int | None]:
         """Gives the row of exactly this word, or None. An int stands for its digits."""
-        return native.Finder(*self.packed, self._slots).row
+        return self.finder.row
+
+    @cached_property
+    def finder(self) -> native.Finder:
+        return native.Finder(*self.packed, self._slots)
 
     def rows(self, words: Sequence[str]) -> NDArray[np.int64]:
         """The rows of exactly these words, with -1 for those that have none."""

@@ -16,7 +16,6 @@ from w2vcli.model.reading import Reader, Reading
 from w2vcli.model.search.expressions import Term, parse_expression, parse_text, split_words
 from w2vcli.model.search.operands import Neighbour as Neighbour
 from w2vcli.model.search.queries import (
-    WORD_TYPES,
     Method,
     Metric,
     Query,
@@ -31,6 +30,7 @@ from w2vcli.model.search.spelling import Speller, UnknownWordError
 from w2vcli.model.senses import Sense, SenseTable, count_plain_words, infer_senses
 from w2vcli.model.subwords import NgramTable
 from w2vcli.model.weights import Weights
+from w2vcli.native.packed_words import VectorCopier
 from w2vcli.parallel import row_blocks
 from w2vcli.text.normal_form import normalise
 from w2vcli.text.pipeline import ANALYSERS, Pipeline, TokenizerName
@@ -82,16 +82,14 @@ class Model:
 
     def __contains__(self, word: object) -> bool:
         """Whether `word` has a row. A subword model gives vectors to other words as well."""
-        is_word = isinstance(word, WORD_TYPES) and not isinstance(word, bool)
-        return is_word and self.find(str(word)) is not None
+        if self.vocab.row(word) is not None:
+            return True
+        return isinstance(word, str) and self.find(word) is not None
 
     def __getitem__(self, words: Word | Iterable[Word]) -> Floats:
         """A copy of the vector of a word as `read` takes it, or a matrix for several words."""
-        row_of, matrix, file_changed = self._lookup
-        if (row := row_of(words)) is not None:
-            vector: Floats = matrix[row].copy()
-            if not file_changed():
-                return vector
+        if (vector := self._copy_vector(words)) is not None:
+            return vector
         if isinstance(words, str | bytes) or not isinstance(words, Iterable):
             return np.asarray(self[[spelling_of(words)]][0])
         spellings = list(words)
@@ -288,10 +286,9 @@ class Model:
         return self._embedders[weighting, spelling]
 
     @cached_property
-    def _lookup(self) -> tuple[Callable[[object], int | None], Floats, Callable[[], bool]]:
-        """What `model[word]` needs, found once, since loops call it millions of times."""
+    def _copy_vector(self) -> Callable[[object], Floats | None]:
         file = file_of(self.vectors)
-        return self.vocab.row, self.vectors, file.changed if file else bool
+        return VectorCopier(self.vocab.finder, self.vectors, file.changed if file else None).copy
 
     def _unseen(self, words: Sequence[str]) -> Floats:
         vectors, known = self.reader.vectors(words)

@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,12 @@ class Finder:
         self, text: bytes, offsets: NDArray[np.int64], slots: NDArray[np.int32]
     ) -> None: ...
     def row(self, word: object, /) -> int | None: ...
+
+class VectorCopier:
+    def __init__(
+        self, finder: Finder, matrix: NDArray[np.float32], is_stale: Callable[[], bool] | None
+    ) -> None: ...
+    def copy(self, word: object, /) -> NDArray[np.float32] | None: ...
 
 def find_rows(
     text: bytes,
