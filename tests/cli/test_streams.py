@@ -2,7 +2,10 @@
 
 import os
 import pty
+import re
+import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -80,9 +83,8 @@ def test_a_vector_file_cannot_drive_a_terminal(tmp_path):
         assert [shown.readline(), shown.readline()][1].decode().startswith("\\x1b[2J학교 1")
 
 
-def test_help_shows_flags_without_a_value(w2v):
-    (line,) = [line for line in w2v("train", "-h").out.splitlines() if "--force" in line]
-    assert "bool" not in line
+def test_help_shows_no_python_types(w2v):
+    assert not re.search(r"<(bool|str|int|float|list)", w2v("train", "-h").out)
 
 
 def test_an_output_that_fails_does_not_cost_the_others(shell, tmp_path):
@@ -104,3 +106,40 @@ def test_words_in_arguments_are_utf8_in_an_ascii_locale(shell, w2v):
     env = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     assert w2v("explain", "v.txt", "학교", "--context", "병원", env=env).out.startswith("병원\t")
     assert w2v("vocab", "c.txt", "--contrast", "학교", "병원", env=env).out
+
+
+@pytest.mark.parametrize(
+    "args", ["tokenize raw >raw/out", "vocab raw 2>>raw/log", "query v.txt 학교 >>v.txt"]
+)
+def test_a_command_does_not_read_its_own_output(shell, tmp_path, args):
+    (tmp_path / "raw").mkdir()
+    (tmp_path / "raw/a.txt").write_text("some text")
+    shell(args, status=2)
+    assert (tmp_path / "v.txt").read_text().count("\n") == 3
+
+
+def test_stdout_by_name_may_be_a_file(shell, tmp_path):
+    shell("tokenize c.txt -o /dev/stdout >tokens")
+    assert (tmp_path / "tokens").read_text().count("\n") == 300
+
+
+@pytest.mark.parametrize("module", ["w2vcli", "typer", "numpy"])
+def test_ctrl_c_during_an_import_kills_quietly(module):
+    script = (
+        "import signal, sys, _w2v_start\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        f"sys.addaudithook(lambda e, a: e == 'import' and a[0] == {module!r} "
+        "and signal.raise_signal(signal.SIGINT))\n"
+        "_w2v_start.main()"
+    )
+    done = subprocess.run([sys.executable, "-c", script, "info", "v.bin"], capture_output=True)
+    assert (done.returncode, done.stderr) == (-signal.SIGINT, b"")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems do not enforce the limit")
+@pytest.mark.parametrize("megabytes", [100, 320])
+def test_a_tight_ulimit_gives_an_error_and_no_hang(shell, tmp_path, megabytes):
+    command = f'ulimit -v {megabytes}000; exec "$0" train c.txt --model svd --dim 4 -o m.txt.zst'
+    done = subprocess.run(["sh", "-c", command, W2V], cwd=tmp_path, capture_output=True, timeout=60)
+    assert done.returncode == 1 and b"Traceback" not in done.stderr
+    assert b"memory" in done.stderr.lower()

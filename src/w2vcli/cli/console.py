@@ -6,7 +6,7 @@ import os
 import sys
 from typing import TextIO
 
-from w2vcli.escaping import printable as printable
+from w2vcli.escaping import printable
 
 
 def prepare_streams() -> None:

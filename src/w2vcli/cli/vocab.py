@@ -1,6 +1,5 @@
 """`w2v vocab`"""
 
-import sys
 from contextlib import ExitStack
 from typing import Annotated, Any
 
@@ -13,7 +12,6 @@ from w2vcli.cli.progress import reporting
 from w2vcli.cli.table import Column, print_rows
 from w2vcli.corpus.options import ReadOptions
 from w2vcli.errors import UsageError
-from w2vcli.escaping import printable
 from w2vcli.options import build
 from w2vcli.text.settings import TextSettings
 
@@ -72,14 +70,13 @@ def command(
     """Count the words of a corpus, most frequent first."""
     from w2vcli.corpus.tokenizing import scan_text
     from w2vcli.corpus.vocab_file import write_vocab
-    from w2vcli.files import check_outputs
+    from w2vcli.files import reserve_outputs
 
     if not contrast and (window or k):
         raise UsageError("--window and -k apply only to --contrast A B")
     if output != "-" and (contrast or as_json):
         raise UsageError("-o writes a vocabulary file; use > to save --contrast or --json")
     settings, reading = build(TextSettings, given), build(ReadOptions, given)
-    check_outputs([output], [*corpus, *settings.word_lists])
     if contrast:
         from w2vcli.corpus.contrast import contrast as compare
 
@@ -95,6 +92,7 @@ def command(
         print_rows([Column("word"), *numbers], rows, as_json=as_json)
         return
     with ExitStack() as stack:
+        stack.enter_context(reserve_outputs([output], [*corpus, *settings.word_lists]))
         # The bar is gone before the first word is printed.
         with reporting(quiet) as progress:
             counting = scan_text(corpus, settings, reading, progress, keep_text=False)
@@ -103,9 +101,5 @@ def command(
         if as_json:
             pairs = (pair for batch in batches for pair in batch.items())
             print_rows([Column("word"), Column("count")], pairs, as_json=True)
-        elif output == "-" and sys.stdout.isatty():
-            sys.stdout.writelines(
-                f"{printable(word)} {count}\n" for batch in batches for word, count in batch.items()
-            )
         else:
-            write_vocab(batches, output)
+            write_vocab(batches, output, reading.threads)

@@ -32,8 +32,8 @@ _TOTAL_HEADING = re.compile("total|sum|합계|총계", re.IGNORECASE)
 _Split: TypeAlias = Callable[[str], list[str]]
 
 
-def write_vocab(batches: Iterable[Counts], path: StrPath) -> None:
-    with open_output(path) as file:
+def write_vocab(batches: Iterable[Counts], path: StrPath, threads: int | None = None) -> None:
+    with open_output(path, threads) as file:
         for batch in batches:
             file.write(count_lines(*batch))
 

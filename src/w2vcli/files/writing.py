@@ -19,7 +19,6 @@ from w2vcli.errors import W2VError
 from w2vcli.escaping import printable
 from w2vcli.files.decompressing import raise_if_out_of_memory
 from w2vcli.files.names import StrPath, is_standard_stream
-from w2vcli.files.replacing import lock as lock
 from w2vcli.files.replacing import real_path, replacing
 from w2vcli.resources import usable_cpus
 
