@@ -7,11 +7,13 @@ from numpy.typing import NDArray
 
 from w2vcli.model import Floats, Model
 from w2vcli.model.subwords import NgramTable
+from w2vcli.parallel import map_in_order
 
 # The words that lose their rows are the best guide to those that were never seen.
 _KEPT_WORD_WEIGHT = 0.1
 _MOST_GUIDE_WORDS = 300_000
 _REFIT_STEPS = 6
+_REFIT_COLUMNS = 16
 # Holds a refitted row near the trained one, which the unseen words still need.
 _RIDGE = 0.01
 
@@ -34,7 +36,15 @@ def prune_ngrams(model: Model, kept_words: NDArray[np.intp], buckets: int) -> Ng
     uses = np.where(dropped, 1, _KEPT_WORD_WEIGHT) @ means
     worth = uses * np.sqrt(np.vecdot(table.rows, table.rows))
     kept = np.sort(np.argsort(-worth, kind="stable")[:buckets])
-    fitted = _refit(means[dropped][:, kept], table.rows[kept], model.vectors[guides[dropped]])
+    means, targets = means[dropped][:, kept], model.vectors[guides[dropped]]
+    fitted = table.rows[kept]
+
+    # The columns are independent, and a few at a time stay in the cache.
+    def refit_columns(first: int) -> None:
+        columns = np.s_[:, first : first + _REFIT_COLUMNS]
+        fitted[columns] = _refit(means, fitted[columns].copy(), targets[columns])
+
+    list(map_in_order(refit_columns, range(0, model.dim, _REFIT_COLUMNS)))
     return NgramTable(table.scheme, fitted, table.buckets()[kept])
 
 

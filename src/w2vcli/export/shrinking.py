@@ -41,10 +41,11 @@ def shrink(model: Model, max_size: int | str) -> Model:
     least = file_size(_cut(one_word, np.arange(1), 1, *_PRECISIONS[-1]))
     if least > max_size:
         raise W2VError(f"--max-size {max_size:,} holds no word; the least is {least:,} bytes")
-    # The sizes of the header and of sense rows are only estimated, so the result is measured.
-    room = max_size - least
+    # The header and the checksums grow a little with the rest, so the result is measured.
+    margin = 128 + max_size // 10_000
+    room = max_size - least - margin
     while (size := file_size(small := _fit(model, room))) > max_size:
-        room -= size - max_size + max_size // 1000
+        room -= size - max_size + margin
     _log.info(f"kept {_describe(model, small)}, in {format_size(size)}")
     return small
 

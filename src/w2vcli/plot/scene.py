@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from w2vcli.errors import UsageError, W2VError
-from w2vcli.model import Floats, Model
+from w2vcli.model import Floats, Model, Neighbour
+from w2vcli.model.search.expressions import Term
 from w2vcli.model.search.ranking import unit
 from w2vcli.parallel import row_blocks
 from w2vcli.plot.labels import Doubles
@@ -98,7 +99,9 @@ def compose_scene(
     scene, splitter = Scene(), Splitter(model)
     _add_arrows(scene, model, pairs)
     group = 2 if pairs else 0
-    found = []
+    # Plain queries are searched together, in one pass over the matrix.
+    plain: dict[int, list[Term]] = {}
+    neighbourhoods: dict[int, list[Neighbour]] = {}
     for query in dict.fromkeys(queries):
         terms = model.parse(query)
         vector = sum(sign * unit(model[word]) for word, sign in terms)
@@ -112,16 +115,20 @@ def compose_scene(
             senses = splitter.split(query) if split else trained_senses(model, query)
         if len(senses) < 2:
             scene.add(query, np.asarray(vector), group, composed=composed)
-            neighbourhoods = [model.neighbours(terms, k, limit=limit) if k else []]
+            plain[group] = terms
         else:
             whole = scene.add(query, np.asarray(vector), -1, composed=composed)
             for number, (name, direction, share) in enumerate(senses):
                 sense = scene.add(f"{name} {share:.0%}", direction, group + number)
                 scene.links.append((whole, sense))
-            neighbourhoods = neighbours_of(model, query, senses, k, limit=limit)
-        for words in neighbourhoods:
-            found += [(score, word, group) for word, score in words]
-            group += 1
+            neighbourhoods.update(
+                enumerate(neighbours_of(model, query, senses, k, limit=limit), group)
+            )
+        group += max(len(senses), 1)
+    if k:
+        answers = model.neighbours_batch(list(plain.values()), k, limit=limit, strict=True)
+        neighbourhoods.update(zip(plain, answers, strict=True))
+    found = [(score, word, at) for at, words in neighbourhoods.items() for word, score in words]
     # A word near to several queries takes the colour of the nearest.
     for _, word, group in sorted(found, reverse=True):
         scene.add(word, model[word], group, named=False)
