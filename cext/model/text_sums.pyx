@@ -16,15 +16,13 @@ cdef enum:
     # A long text is added up in parts, or its last words would vanish in the rounding.
     PART_TOKENS = 1024
 
-COLUMN_MULTIPLE = CACHE_LINE_FLOATS
-
 
 def sum_lines(
     const int32_t[::1] ids, const float[:, ::1] table, float[:, ::1] sums, float[::1] part
 ):
     """Add the table's rows at `ids` to the zeros in `sums`, going to its next row at each -1.
 
-    `part` is a row of zeros to work in. All are padded to `COLUMN_MULTIPLE`.
+    `part` is a row of zeros to work in. All are padded to cache lines.
     """
     cdef int64_t i, column, line = 0, tokens = 0, width = table.shape[1]
     with nogil:
@@ -45,7 +43,7 @@ def sum_lines(
 
 
 def multiply(const float[:, ::1] rows, const float[:, ::1] matrix, float[:, ::1] out):
-    """`rows @ matrix`, with columns padded to `COLUMN_MULTIPLE`. BLAS rounds by a row's place."""
+    """`rows @ matrix`, with columns padded to cache lines. BLAS rounds by a row's place."""
     cdef int64_t first, column, step, i, last = rows.shape[0] - 1
     cdef vec sums[8]
     cdef const float* eight[8]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from w2vcli import native
 from w2vcli.errors import UsageError
-from w2vcli.model.projection import padded_width
+from w2vcli.model.padding import padded_width, zero_rows
 from w2vcli.model.search.ranking import Floats, unit
 from w2vcli.model.token_vectors import TokenVectors
 from w2vcli.native.word_table import WordTable
@@ -22,9 +22,10 @@ if TYPE_CHECKING:
 
 _CACHE_FLOATS = 1 << 26
 _MOST_SPELLING_COLUMNS = 4096
+_GROWTH = 4
 _LONGEST_TOKEN = 1 << 16
 _BATCH_CHARACTERS = 1 << 18
-_BATCH_FLOATS = 1 << 20
+_BATCH_FLOATS = 1 << 21
 
 
 class Embedder:
@@ -48,7 +49,6 @@ class Embedder:
         self._width = padded_width(self.dim + 1)
         self.batch_texts = max(_BATCH_FLOATS // self._width, 1)
         """So many texts at a time take bounded memory, however short they are."""
-        self._lock = Lock()
         self._cache = _TokenCache(self._token_vectors, self.dim)
 
     def embed(self, texts: Iterable[str | None]) -> Floats:
@@ -70,11 +70,10 @@ class Embedder:
 
     def sums(self, lines: bytes) -> Floats:
         """A row for each line of tokens that ends in LF. Sums of a text's parts can be added."""
-        with self._lock:
-            if self._cache.filled * self._width > _CACHE_FLOATS:
-                self._cache = _TokenCache(self._token_vectors, self.dim)
-            ids, table = self._cache.look_up(lines), self._cache.table
-        sums = np.zeros((lines.count(b"\n") + 1, self._width), np.float32)
+        if self._cache.filled * self._width > _CACHE_FLOATS:
+            self._cache = _TokenCache(self._token_vectors, self.dim)
+        ids, table = self._cache.look_up(lines)
+        sums = np.zeros((np.count_nonzero(ids < 0) + 1, self._width), np.float32)
         native.text_sums.sum_lines(ids, table, sums, sums[-1])
         return sums[:-1]
 
@@ -84,6 +83,9 @@ class Embedder:
         vectors = unit(totals) if self._weighting == "sif" else totals / known.clip(1)[:, None]
         vectors[known == 0] = 0
         return vectors
+
+    def count_zeros(self, sums: Floats) -> int:
+        return len(sums) - int(np.count_nonzero(sums[:, self.dim]))
 
     def _batches(self, texts: Iterable[str | None]) -> Iterator[list[str]]:
         batch: list[str] = []
@@ -103,26 +105,32 @@ class Embedder:
 
 
 class _TokenCache:
-    """A row of `table` for each distinct token met, which is worked out only once."""
+    """A table with a row for each distinct token met, which is worked out only once."""
 
     def __init__(self, vectors: TokenVectors, dim: int) -> None:
-        self.table = np.zeros((1, padded_width(dim + 1)), np.float32)
+        self._table = zero_rows(1, dim + 1)
         self.filled = 0
         self._vectors, self._dim = vectors, dim
         self._tokens = WordTable()
+        self._scanning, self._filling = Lock(), Lock()
 
-    def look_up(self, lines: bytes) -> NDArray[np.int32]:
-        """The row of each token, and -1 for each line end."""
+    def look_up(self, lines: bytes) -> tuple[NDArray[np.int32], Floats]:
+        """The row of each token, with -1 for each line end, and a table that has those rows."""
         ids = np.empty(len(lines), np.int32)
-        count, _, _ = self._tokens.scan(lines, ids, _LONGEST_TOKEN, True)
-        first, end = self.filled, len(self._tokens)
-        if end > len(self.table):  # Other threads may still be reading the old one.
-            old, self.table = self.table, np.zeros((2 * end, self.table.shape[1]), np.float32)
-            self.table[:first] = old[:first]
-        if end > first:
-            new = self.table[first:end]
-            new[:, : self._dim], new[:, self._dim] = self._vectors.of(
-                self._tokens.words_from(first)
-            )
-            self.filled = end
-        return ids[:count]
+        with self._scanning:
+            count, _, _ = self._tokens.scan(lines, ids, _LONGEST_TOKEN, True)
+            needed = len(self._tokens)
+        if self.filled < needed:
+            with self._filling:
+                self._fill()
+        return ids[:count], self._table
+
+    def _fill(self) -> None:
+        with self._scanning:
+            tokens = self._tokens.words_from(self.filled)
+        first, end, table = self.filled, self.filled + len(tokens), self._table
+        if end > len(table):  # Other threads may still be reading the old one.
+            table = zero_rows(_GROWTH * end, self._dim + 1)
+            table[:first] = self._table[:first]
+        table[first:end, : self._dim], table[first:end, self._dim] = self._vectors.of(tokens)
+        self._table, self.filled = table, end

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from w2vcli import native
+from w2vcli.model.padding import padded_width
 from w2vcli.model.search.ranking import Floats
 
 
@@ -54,7 +55,3 @@ def multiply_rows(rows: Floats, matrix: Floats) -> Floats:
     products = np.empty((len(rows), padded.shape[1]), np.float32)
     native.text_sums.multiply(np.ascontiguousarray(rows, np.float32), padded, products)
     return np.ascontiguousarray(products[:, :columns])
-
-
-def padded_width(columns: int) -> int:
-    return columns + -columns % native.text_sums.COLUMN_MULTIPLE

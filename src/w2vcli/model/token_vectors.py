@@ -2,9 +2,10 @@
 
 import hashlib
 import math
+import re
 import unicodedata
 from collections.abc import Sequence
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -30,6 +31,7 @@ _LEAST_SHRINKAGE = 0.03
 _SPELLING = NgramScheme("char", 2, 3, 8192)
 # Against a rare word's vector, and against the word's own.
 _UNKNOWN_WORD_LENGTH, _SPELLING_LENGTH = 1.3, 1.7
+_LETTER = re.compile(r"\w")
 
 
 class TokenVectors:
@@ -44,18 +46,16 @@ class TokenVectors:
         """A row for each token, and how many words with a vector it stands for."""
         rows = self._rows(tokens)
         vectors, known = self._of_words(tokens, rows)
-        unseen = np.flatnonzero(rows < 0).tolist()
-        if not self._tagged and (punctuated := [at for at in unseen if not tokens[at].isalnum()]):
-            # `dancing.` and `well-fed` stand for their words, but `K-9` may be best left whole.
-            parts = {at: words for at in punctuated if (words := _find_words(tokens[at]))}
+        unseen = [] if self._tagged else np.flatnonzero(rows < 0).tolist()
+        punctuated = (at for at in unseen if not tokens[at].isalnum())
+        # `dancing.` and `well-fed` stand for their words, but `K-9` may be best left whole.
+        if parts := {at: words for at in punctuated if (words := _find_words(tokens[at]))}:
             words = [word for words in parts.values() for word in words]
-            sizes = np.array(list(map(len, parts.values())), int)
+            sizes = np.array(list(map(len, parts.values())))
             starts, word_rows = sizes.cumsum() - sizes, self._rows(words)
             split = (sizes == 1) | np.logical_or.reduceat(word_rows >= 0, starts)
-            places = np.array(list(parts), int)[split]
-            for whole, apart in zip(
-                (vectors, known), self._of_words(words, word_rows), strict=True
-            ):
+            places, of_parts = np.array(list(parts))[split], self._of_words(words, word_rows)
+            for whole, apart in zip((vectors, known), of_parts, strict=True):
                 whole[places] = np.add.reduceat(apart, starts)[split]
         self._model.check_file()
         return vectors, known
@@ -63,28 +63,34 @@ class TokenVectors:
     def _rows(self, words: list[str]) -> Ints:
         """As written, or else in lower case, or else decomposed; -1 if there is none."""
         rows = self._model.vocab.rows(words)
-        for respell in (str.lower, lambda word: unicodedata.normalize("NFD", word)):
+        for respell in (str.lower, partial(unicodedata.normalize, "NFD")):
             missing = np.flatnonzero(rows < 0).tolist()
-            rows[missing] = self._model.vocab.rows([respell(words[at]) for at in missing])
+            # All at once, for speed. No token holds a space.
+            spelled = " ".join([words[at] for at in missing])
+            if (respelled := respell(spelled)) != spelled:
+                rows[missing] = self._model.vocab.rows(respelled.split(" "))
         return rows
 
     def _of_words(self, words: Sequence[str], rows: Ints) -> tuple[Floats, Floats]:
-        vectors = np.array(self._model.vectors[np.maximum(rows, 0)], np.float32)
-        if unseen := np.flatnonzero(rows < 0).tolist():
-            vectors[unseen] = self._model.compose([words[at] for at in unseen])
-        known = np.asarray(vectors.any(axis=1), np.float32)
+        model, has_row = self._model, rows >= 0
+        vectors = np.zeros((len(rows), model.dim), np.float32)
+        vectors[has_row] = model.vectors[rows[has_row]]
+        unseen = np.flatnonzero(~has_row)
+        if model.has_subwords:
+            vectors[unseen] = model.compose([words[at] for at in unseen.tolist()])
+        known = np.asarray(vectors.any(axis=1))
         if not self._weighted:
-            return vectors, known
-        vectors = multiply_rows(vectors, self._whitening)
+            return vectors, known.astype(np.float32)
+        vectors[known] = multiply_rows(vectors[known], self._whitening)
         # Two texts that share a name or a number are alike, even if the model lacks it.
-        if unknown := [at for at in unseen if not known[at] and _has_letters(words[at])]:
-            spelled = self._spelled([words[at] for at in unknown], self._model.dim)
+        if unknown := [at for at in unseen[~known[unseen]].tolist() if _LETTER.search(words[at])]:
+            spelled = self._spelled([words[at] for at in unknown], model.dim)
             vectors[unknown] = _UNKNOWN_WORD_LENGTH * spelled
         vectors *= _weights(self._frequencies(rows)).astype(np.float32)[:, None]
         if self._spelling:
             lengths = _SPELLING_LENGTH * np.linalg.norm(vectors, axis=1, keepdims=True)
             vectors = np.hstack([vectors, lengths * self._spelled(words, self._spelling)])
-        return vectors, known
+        return vectors, known.astype(np.float32)
 
     def _spelled(self, words: Sequence[str], dim: int) -> Floats:
         """Unit vectors that are as alike as the words' pairs and triples of letters."""
@@ -149,7 +155,3 @@ def _word_pattern() -> "regex.Pattern[str]":
     import regex  # Unlike `re`, it keeps a letter's marks in its word.
 
     return regex.compile(r"\w+")
-
-
-def _has_letters(word: str) -> bool:
-    return any(map(str.isalnum, word))

@@ -1,8 +1,6 @@
 import numpy as np
 from numpy.typing import NDArray
 
-COLUMN_MULTIPLE: int
-
 def sum_lines(
     ids: NDArray[np.int32],
     table: NDArray[np.float32],

@@ -5,7 +5,6 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,9 +15,8 @@ from w2vcli.corpus.records import Records, read_records
 from w2vcli.corpus.sources import list_files
 from w2vcli.corpus.text_plan import plan_text
 from w2vcli.errors import UsageError, W2VError
-from w2vcli.files import StrPath, is_standard_stream, is_stream, open_output, reserve_outputs
-from w2vcli.formats.keyed import tsv_lines
-from w2vcli.formats.spooled import spooled_matrix
+from w2vcli.files import StrPath, is_standard_stream, reserve_outputs
+from w2vcli.formats.batches import Batch, print_batches, save_batches
 from w2vcli.model import Floats, Model
 from w2vcli.model.embedding import Embedder
 from w2vcli.options import build, checked, flag, keywords_of
@@ -29,10 +27,6 @@ from w2vcli.query.embed_options import UNUSED, EmbedOptions, Output
 from w2vcli.text.pipeline import Pipeline
 from w2vcli.text.settings import TextSettings
 from w2vcli.text.tokenizer import Tokenizer
-from w2vcli.vocab import PackedWords, Vocab
-
-# Their readers keep only the first row of a key, and cannot read an empty one.
-_NEED_DISTINCT_KEYS = ("binary", "text", "glove")
 
 _log = logging.getLogger(__name__)
 
@@ -41,11 +35,6 @@ class Embedded(NamedTuple):
     texts: int
     zeros: int
     """How many of the texts are empty or have no known word."""
-
-
-class _Batch(NamedTuple):
-    keys: list[str]
-    vectors: Floats
 
 
 @keywords_of(lambda: EmbedOptions)
@@ -78,20 +67,12 @@ def embed(
     inputs = [*sources, *files, *settings.word_lists]
     with reserve_outputs(formats.output_files(output, format), inputs):
         if as_tsv:
-            _print_tsv(batches, reading.threads)
+            print_batches(batches, reading.threads)
         else:
-            folder = reading.tmp_dir or (None if is_stream(output) else Path(output).parent)
-            with spooled_matrix(embedder.dim, folder) as matrix:
-                keys = []
-                for batch in batches:
-                    keys.append(PackedWords.of(batch.keys))
-                    matrix.append(batch.vectors)
-                vocab = Vocab(PackedWords.join(keys))
-                if format in _NEED_DISTINCT_KEYS and wanted.id_field is not None:
-                    _require_distinct(vocab, format)
-                provenance = embedded_by(model, whole, wanted.weighting, wanted.spelling)
-                documents = Model(vocab, matrix.as_floats(), provenance=provenance)
-                formats.save(documents, output, format, threads=reading.threads)
+            made = embedded_by(model, whole, wanted.weighting, wanted.spelling)
+            save_batches(
+                batches, embedder.dim, output, format, made, reading.tmp_dir, reading.threads
+            )
     _report(batches.done, whole)
     return batches.done
 
@@ -106,25 +87,27 @@ class _Batches:
         self._embedder, self._tokenizer = embedder, tokenizer
         self._records, self._threads = records, threads
 
-    def __iter__(self) -> Iterator[_Batch]:
+    def __iter__(self) -> Iterator[Batch]:
         blocks = (part for block in self._records for part in self._split(block))
         carried = None
-        for block, sums in map_in_order(self._add_up, blocks, self._threads):
+        for block, sums, vectors in map_in_order(self._embed, blocks, self._threads):
+            # A very long line comes in several blocks.
             if carried is not None:
                 sums[0] += carried
-            # A very long line comes in several blocks.
-            sums, carried = (sums, None) if block.text.endswith(b"\n") else (sums[:-1], sums[-1])
-            vectors, (texts, zeros) = self._embedder.finish(sums), self.done
-            numbers = range(texts + 1, texts + len(sums) + 1)
-            zeros += len(sums) - int(vectors.any(axis=1).sum())
-            self.done = Embedded(texts + len(sums), zeros)
-            yield _Batch(list(map(str, numbers)) if block.ids is None else block.ids, vectors)
+                vectors[:1] = self._embedder.finish(sums[:1])
+            ended = len(sums) - (not block.text.endswith(b"\n"))
+            carried = sums[ended] if ended < len(sums) else None
+            texts, zeros = self.done
+            self.done = Embedded(texts + ended, zeros + self._embedder.count_zeros(sums[:ended]))
+            numbers = map(str, range(texts + 1, texts + ended + 1))
+            yield Batch(list(numbers) if block.ids is None else block.ids, vectors[:ended])
         if not self.done.texts:
             raise W2VError("there is no text to embed: the input has no records")
 
-    def _add_up(self, block: Records) -> tuple[Records, Floats]:
+    def _embed(self, block: Records) -> tuple[Records, Floats, Floats]:
         lines = block.text if block.text.endswith(b"\n") else block.text + b"\n"
-        return block, self._embedder.sums(self._tokenizer.tokenize_lines(lines))
+        sums = self._embedder.sums(self._tokenizer.spaced_lines(lines))
+        return block, sums, self._embedder.finish(sums)
 
     def _split(self, block: Records) -> Iterator[Records]:
         """Short texts have vectors that are far larger than themselves."""
@@ -147,21 +130,6 @@ def _pipelines(
         pairs = (word.replace("_", " ") for word in model.words if word.strip("_").count("_") == 1)
         to_do = to_do.followed_by(Pipeline(phrases=tuple(pairs)))
     return to_do, plan.done.followed_by(to_do)
-
-
-def _print_tsv(batches: Iterable[_Batch], threads: int) -> None:
-    with open_output("-") as stdout:
-        for text in map_in_order(lambda batch: tsv_lines(*batch), batches, threads):
-            stdout.write(text)
-
-
-def _require_distinct(keys: Vocab, format: str) -> None:
-    advice = f"which the {format} format cannot hold; write a .w2v or .npy file"
-    if (row := keys.row("")) is not None:
-        raise W2VError(f"record {row + 1} has an empty key, {advice}")
-    if (firsts := keys.first_rows()) is not None:
-        row = int(np.setdiff1d(np.arange(len(keys)), firsts)[0])
-        raise W2VError(f"record {row + 1} repeats the key {keys.word(row)!r}, {advice}")
 
 
 def _report(done: Embedded, pipeline: Pipeline) -> None:

@@ -67,6 +67,12 @@ class Tokenizer:
             tokens = self._joiner.join(tokens)
         return self._next.tokenize_lines(tokens) if self._next else tokens
 
+    def spaced_lines(self, lines: bytes) -> bytes:
+        """Like `tokenize_lines`, but sooner, since any ASCII white space may part the tokens."""
+        if self._pipeline.only_splits:
+            return _tidied(lines, self._pipeline.lowercase)
+        return self.tokenize_lines(lines)
+
     def tokenize_stream(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
         """Valid UTF-8 that is cut anywhere, in bounded memory. Empty lines are left out."""
         pieces = join_pieces(map_in_order(self._tokens, cut_pieces(blocks), self._threads))
