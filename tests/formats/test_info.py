@@ -1,6 +1,7 @@
 """`w2v info`"""
 
 import json
+from dataclasses import replace
 
 import pytest
 from sample_models import WORDS, full_model
@@ -8,6 +9,7 @@ from sample_models import WORDS, full_model
 import w2vcli
 from w2vcli.formats import save
 from w2vcli.formats.info import info
+from w2vcli.model.provenance import Parent, Provenance
 
 
 @pytest.mark.parametrize(
@@ -19,6 +21,14 @@ def test_any_format_is_described(tmp_path, format):
     assert (facts["format"], facts["words"], facts["dim"]) == (format, len(WORDS), 5)
     assert facts["settings"].get("window") == (5 if format in ("w2v", "fasttext") else None)
     assert facts["bytes"] == (tmp_path / "v").stat().st_size
+
+
+def test_years_of_nightly_updates_keep_a_short_history(tmp_path):
+    made = None
+    for night in range(2000):
+        made = Provenance({"seed": night}, parent=Parent.of("last.w2v", made))
+    save(replace(full_model(), provenance=made), tmp_path / "m.w2v")
+    assert json.dumps(info(tmp_path / "m.w2v")).count("seed") == 11
 
 
 def test_a_model_tells_how_it_was_made_but_not_where(w2v, tmp_path):

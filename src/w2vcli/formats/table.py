@@ -19,6 +19,7 @@ from w2vcli.vocab import PackedWords
 _SAMPLE_LINES = 12
 _CELLS_AT_ONCE = 1 << 17
 _INDEX_HEADING = re.compile(r"|index|id|unnamed: 0|column1", re.IGNORECASE)
+_OTHER_HEADING = re.compile(r"\w*id|counts?|freq\w*|rank|label|class|cluster", re.IGNORECASE)
 _KEY_HEADING = re.compile(
     r"|(word|token|term|key|item|name|label|index|\w*id)s?|단어|unnamed: 0", re.IGNORECASE
 )
@@ -105,14 +106,13 @@ def _header(source: Source, table: Table) -> list[str] | None:
 
 
 def _choose_columns(source: Source, table: Table, header: list[str] | None) -> Layout | None:
-    rows, values = [cells for cells in table.sample if cells != header], table.numeric_columns
+    rows = [cells for cells in table.sample if cells != header]
     # A separator at the end of each line makes an empty column.
     columns = [column for column in range(table.width) if any(row[column].strip() for row in rows)]
-    # Dimensions are named alike, as in d1, d2; a column such as `count` is none of them.
-    stems = [re.sub(r"\d+", "#", heading) for heading in header or ()]
-    if header and (stem := Counter(stems).most_common(1)[0])[1] > 1:
-        values = [column for column in values if stems[column] == stem[0]]
-    elif values == columns and not _are_values([cells[0] for cells in rows], table.separator):
+    values = _value_columns(table.numeric_columns, header)
+    is_named_alike = header and len({_stem(header[column]) for column in columns}) == 1
+    first_cells = [cells[0] for cells in rows]
+    if values == columns and not (is_named_alike or _are_values(first_cells, table.separator)):
         values = values[1:]
     others = [column for column in columns if column not in values]
     if header and len(others) > 1 and others[0] == 0 and _INDEX_HEADING.fullmatch(header[0]):
@@ -123,10 +123,27 @@ def _choose_columns(source: Source, table: Table, header: list[str] | None) -> L
             f"expected one column of words beside the values, found {names}; remove the others"
         )
     # With no headings to go by, `1,000 0.5 0.25` is a key and two values.
-    is_plain = others in ([], [0]) or (len(others) == 1 < len(values) and table.separator in ",;")
+    is_last = others == columns[-1:] and len(values) > 1 and table.separator in ",;"
+    is_plain = others in ([], [0]) or is_last
     if not values or not (header or is_plain):
         return None
     return Layout(table.separator, others[0] if others else None, values, header)
+
+
+def _value_columns(numeric: list[int], header: list[str] | None) -> list[int]:
+    """Dimensions are side by side and named alike, as in d1, d2. An id or a count is none."""
+    if numeric[1:] and numeric[0] == 0 and numeric[1] > 1:
+        numeric = numeric[1:]
+    if not header:
+        return numeric
+    stem, count = Counter(map(_stem, header)).most_common(1)[0]
+    if count > 1:
+        return [column for column in numeric if _stem(header[column]) == stem]
+    return [column for column in numeric if not _OTHER_HEADING.fullmatch(header[column])]
+
+
+def _stem(heading: str) -> str:
+    return re.sub(r"\d+", "#", heading)
 
 
 def _are_values(cells: list[str], separator: str) -> bool:

@@ -1,8 +1,11 @@
 """How a model was made. It holds no date or folder, so that a seeded run repeats byte for byte."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
+
+# A model that is updated every night would otherwise nest too deeply to be saved.
+_GENERATIONS = 10
 
 
 @cache
@@ -38,3 +41,11 @@ class Parent:
 
     name: str
     provenance: Provenance | None
+
+    @classmethod
+    def of(cls, name: str, made: Provenance | None, generations: int = _GENERATIONS) -> "Parent":
+        """Of the ancestors past `generations`, only the first one's name is kept."""
+        if made is None or not generations:
+            return cls(name, None)
+        older = made.parent and cls.of(made.parent.name, made.parent.provenance, generations - 1)
+        return cls(name, replace(made, parent=older))

@@ -150,7 +150,7 @@ class Fitting:
     def _provenance(self) -> Provenance:
         request, parent = self.request, None
         if request.parent and request.job.init:
-            parent = Parent(_name(request.job.init), request.parent.provenance)
+            parent = Parent.of(_name(request.job.init), request.parent.provenance)
         fingerprint = str(self.team.fingerprints(self.text.corpus, _STATE_VERSION)[CORPUS])
         corpus = CorpusRecord(list(map(_name, request.paths())), self.text.tokens, fingerprint)
         settings = stored_settings(self.plan.settings, request, self.plan.replicas)
