@@ -30,7 +30,7 @@ def transformed(model: Model, linear: Floats | None = None) -> Model:
     if ngrams and not (projection.linear is None and projection.offset is None):
         ngrams = replace(ngrams, rows=map_rows(projection.apply, ngrams.rows, dim))
     # With no n-grams to move into, a rotation stays as the only sign that the space has changed.
-    if ngrams or np.shape(projection.linear) != (dim, dim):
+    if ngrams or (projection.linear is not None and projection.linear.shape != (dim, dim)):
         projection = replace(projection, linear=None)
     return replace(
         model,
