@@ -12,6 +12,7 @@ from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 from sample_models import full_model, plain_model
 
+from w2vcli import train
 from w2vcli.errors import W2VError
 from w2vcli.formats import load, save
 from w2vcli.formats.info import info
@@ -80,6 +81,15 @@ def test_an_unseen_word_checks_its_own_ngrams(model, path):
     zero(path, model.ngrams.rows[bucket])
     with pytest.raises(W2VError, match="checksum"):
         load(path)["word"]
+
+
+def test_a_damaged_checkpoint_is_not_resumed(tmp_path):
+    lines = [[f"w{n}", f"w{n + 1}"] for n in range(3000)]
+    options = {"checkpoint": tmp_path / "k.w2v", "dim": 200, "min_count": 1, "epochs": 1}
+    model = train(lines, threads=1, **options)
+    zero(tmp_path / "k.w2v", model.weights.output[1500])
+    with pytest.raises(W2VError, match="checksum"):
+        train(lines, threads=1, resume=True, **options)
 
 
 def test_a_piped_file_is_checked_too(model, path, w2v):
