@@ -101,6 +101,12 @@ def test_init_and_validate_read_raw_text_as_the_model_does(raw, tmp_path):
             w2vcli.train(corpus, init=parent, **given, **QUICK)
 
 
+def test_field_and_encoding_are_for_the_raw_text_beside_shards(raw, tmp_path):
+    (held := tmp_path / "held.csv").write_text("id,text\n1,정말 영화!\n2,나무 바다\n", "cp949")
+    model = w2vcli.train(shards(raw), validate=held, field="text", encoding="cp949", **QUICK)
+    assert "영화" in model
+
+
 def test_vocab_shares_the_pipeline(w2v):
     done = w2v("vocab", "-", "--tokenizer", "mecab", "--keep-pos", "NN", stdin="학교에 간다\n" * 5)
     assert done.out == "학교 5\n"

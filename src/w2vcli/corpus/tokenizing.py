@@ -10,7 +10,7 @@ from w2vcli.corpus.options import ReadOptions
 from w2vcli.corpus.phrases import find_and_join
 from w2vcli.corpus.records import read_records
 from w2vcli.corpus.scan import Scan, scan_corpus
-from w2vcli.corpus.shards import write_shards
+from w2vcli.corpus.shards import set_of, write_shards
 from w2vcli.corpus.sources import Source, corpus_name, list_files
 from w2vcli.corpus.text_plan import TextPlan, plan_text
 from w2vcli.errors import UsageError, W2VError
@@ -70,7 +70,7 @@ def scan_text(
     stream = _TokenStream(plan, options, progress)
     # The scan itself splits at white space and folds case, many times faster.
     tokenize = None if plan.to_do.only_splits and not plan.phrase_rule else stream
-    options = replace(options, lowercase=plan.to_do.lowercase)
+    options = replace(_suited_to(files, options), lowercase=plan.to_do.lowercase)
     with scan_corpus(
         sources, options, progress, share, keep_text=keep_text, tokenize=tokenize
     ) as scan:
@@ -94,7 +94,9 @@ def tokenize(
     files = list_files(sources)
     inputs = [*sources, *files, *settings.word_lists]
     stream = _TokenStream(plan_text(files, settings, options.lowercase, "words"), options, progress)
-    blocks = (records.text for records in read_records(sources, options, progress))
+    blocks = (
+        records.text for records in read_records(sources, _suited_to(files, options), progress)
+    )
     with closing(stream(blocks)) as tokens:
         pieces = _never_empty(tokens, corpus_name(sources))
         if not is_one_file:
@@ -104,6 +106,13 @@ def tokenize(
         with reserve_outputs([output], inputs), open_output(output, options.threads) as file:
             for piece in pieces:
                 file.write(piece)
+
+
+def _suited_to(files: Sequence[StrPath], options: ReadOptions) -> ReadOptions:
+    """Shards are lines of UTF-8, whatever they look like and however `--validate` is read."""
+    if files and all(map(set_of, files)):
+        return replace(options, encoding="utf-8", field=None, plain=True)
+    return options
 
 
 def _is_one_file(output: StrPath) -> bool:
