@@ -1,4 +1,7 @@
-"""Real ranks. Each job runs in a network namespace of its own, which has only loopback."""
+"""Real ranks. Each job runs in a network namespace of its own, which has only loopback.
+
+`W2V_MPIEXEC` names another MPI's launcher, and `MPI4PY_LIBMPI` its library.
+"""
 
 import json
 import os
@@ -17,13 +20,16 @@ from synthetic_korean import TOPICS, sentences
 import w2vcli
 from w2vcli.evaluate.scoring import evaluate
 
-W2V, MPIEXEC = (Path(sys.executable).with_name(name) for name in ("w2v", "mpiexec"))
+W2V = Path(sys.executable).with_name("w2v")
+MPIEXEC = Path(os.environ.get("W2V_MPIEXEC") or W2V.with_name("mpiexec"))
 ISOLATED = ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
 TCP = {
     "MPIR_CVAR_CH4_NETMOD": "ofi",
     "MPIR_CVAR_NOLOCAL": "1",
     "FI_PROVIDER": "tcp",
     "FI_TCP_IFACE": "lo",
+    "OMPI_MCA_btl": "self,tcp",
+    "OMPI_MCA_btl_tcp_if_include": "lo",
 }
 LINES = sentences(3000)
 TEXT = "\n".join(LINES) + "\n"
@@ -76,7 +82,8 @@ def ranks_at_first_checkpoint(job, folder):
         assert job.poll() is None, job.stderr.read()
         time.sleep(0.005)
     family = psutil.Process(job.pid).children(recursive=True)
-    ranks = {member.environ().get("PMI_RANK"): member for member in family}
+    names = ("PMI_RANK", "OMPI_COMM_WORLD_RANK")
+    ranks = {member.environ().get(name): member for member in family for name in names}
     return [ranks["0"], ranks["1"]]
 
 
@@ -174,12 +181,18 @@ def test_a_cut_shard_on_another_rank_ends_the_job(start, tmp_path):
     assert {path.name for path in tmp_path.glob("[!.]*")} == {"c.txt", "cut.zst"}
 
 
-def test_after_a_signal_to_one_rank_resuming_gives_the_same_bytes(start, tmp_path):
+def test_after_signals_to_a_rank_and_the_launcher_resuming_gives_the_same_bytes(start, tmp_path):
     finish(start(2, "c.txt", *LONG[:4], "-o", "whole.bin"))
     job = start(2, "c.txt", *LONG, "-o", "v.bin")
     ranks_at_first_checkpoint(job, tmp_path)[1].send_signal(signal.SIGTERM)
     assert "checkpoint is saved" in finish(job, status=143)
     assert not (tmp_path / "v.bin").exists()
+    job = start(2, "c.txt", *LONG, "-o", "v.bin", "--log", "v.log")
+    while not (tmp_path / "v.log").exists():
+        assert job.poll() is None, job.stderr.read()
+        time.sleep(0.005)
+    job.send_signal(signal.SIGUSR1)
+    assert "checkpoint is saved" in finish(job, status=143)
     finish(start(2, "c.txt", *LONG, "-o", "v.bin"))
     assert (tmp_path / "v.bin").read_bytes() == (tmp_path / "whole.bin").read_bytes()
 

@@ -25,7 +25,6 @@ from w2vcli.train.schedule import Position
 
 logger = logging.getLogger(__name__)
 
-_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _SHORTEST_TIMER = 0.1
 
 
@@ -136,11 +135,15 @@ class Checkpoint:
 
     @contextmanager
     def holding_signals(self) -> Iterator[None]:
-        """Let SIGINT and SIGTERM make a checkpoint due, and act on them when the block ends."""
+        """Let a signal to stop make a checkpoint due, and act on it when the block ends."""
+        meanings: dict[int, int] = {signal.SIGINT: signal.SIGINT, signal.SIGTERM: signal.SIGTERM}
+        if signal.getsignal(signal.SIGUSR1) == signal.SIG_DFL:
+            # Open MPI follows SIGTERM with SIGKILL at once, but only passes this one on.
+            meanings[signal.SIGUSR1] = signal.SIGTERM
         may_handle = threading.current_thread() is threading.main_thread()
         handlers = {
-            number: signal.signal(number, lambda number, frame: self.caught.append(number))
-            for number in _SIGNALS
+            number: signal.signal(number, lambda number, _: self.caught.append(meanings[number]))
+            for number in meanings
             if may_handle and signal.getsignal(number) not in (signal.SIG_IGN, None)
         }
         try:

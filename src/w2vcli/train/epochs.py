@@ -33,9 +33,9 @@ class Run:
 
     def finish(self) -> Position:
         """Train to the end, unless a signal comes: that saves a checkpoint, and is then raised."""
-        for record in self.position.records:
-            self.log(record)
         with self.checkpoint.holding_signals() if self.checkpoint else nullcontext():
+            for record in self.position.records:
+                self.log(record)
             while self.position.epoch < self.epochs:
                 self._advance()
                 if self.checkpoint and self._save_if_due(self.checkpoint):

@@ -24,7 +24,7 @@ class Job:
         0.0, "What a word of the model's old text counts for, beside one of the new.", LONG_JOBS,
         shown="2, or 0 with --lr", range=(0, 1e6))
     checkpoint: StrPath | None = option(
-        None, "Save the run here on a timer, on SIGINT and SIGTERM, and at the end.", LONG_JOBS,
+        None, "Save the run here on a timer, on a signal to stop, and at the end.", LONG_JOBS,
         metavar="FILE")
     checkpoint_every: float = option(
         600, "The timer.", LONG_JOBS, metavar="SECONDS", range=(0, math.inf))
