@@ -20,15 +20,10 @@ from w2vcli.corpus.options import ReadOptions
 from w2vcli.corpus.records import read_records
 for _ in read_records([{!r}], ReadOptions(field="document", threads={})): pass
 """
+_CSV = "import csv\nfor _ in csv.reader(open({!r}, newline='', encoding='utf-8'), %r): pass"
 _PEERS = {
-    ".csv": (
-        "csv",
-        "import csv\nfor _ in csv.reader(open({!r}, newline='', encoding='utf-8')): pass",
-    ),
-    ".tsv": (
-        "csv",
-        "import csv\nfor _ in csv.reader(open({!r}, newline='', encoding='utf-8'), 'excel-tab'): pass",
-    ),
+    ".csv": ("csv", _CSV % "excel"),
+    ".tsv": ("csv", _CSV % "excel-tab"),
     ".jsonl": ("json", "import json\nfor line in open({!r}, encoding='utf-8'): json.loads(line)"),
     ".parquet": ("pyarrow", "import pyarrow.parquet as pq\npq.ParquetFile({!r}).read()"),
 }

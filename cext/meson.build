@@ -1,6 +1,7 @@
 modules = [
   'corpus/cleaning',
   'corpus/cooccurrence',
+  'corpus/table_rows',
   'corpus/wikitext',
   'corpus/word_order',
   'corpus/word_table',

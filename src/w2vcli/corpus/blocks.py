@@ -60,6 +60,10 @@ class Block(NamedTuple):
             "(such as cp949 or utf-16), or drop and count broken tokens with --skip-invalid"
         )
 
+    def lines(self) -> list[str]:
+        """With their ends. Broken bytes become surrogates, which encode back as they were."""
+        return [line.decode(errors="surrogateescape") for line in self.text.splitlines(True)]
+
     def check_text(self, encoding: str) -> None:
         if (offset := find_broken(self.text)) >= 0:
             raise self.bad_token(offset, encoding)
@@ -116,15 +120,15 @@ class TextFile:
                 block.check_text(self.options.encoding)
             yield block
 
-    def line_batches(self) -> Iterator[list[str]]:
-        """Whole lines with their ends. Broken bytes that are let through become surrogates."""
+    def whole_lines(self) -> Iterator[Block]:
+        """Checked blocks in which no line is cut."""
         for block in self.checked_blocks(MAX_RECORD_BYTES - 1):
             if not block.text.endswith((b"\n", b"\r")):
                 raise self.error(
                     f"a record is over {format_size(MAX_RECORD_BYTES)}; split it",
                     (block.lines_before or 0) + 1,
                 )
-            yield io.StringIO(block.text.decode(errors="surrogateescape"), newline="").readlines()
+            yield block
 
     def error(self, message: str, line: int | None = None) -> W2VError:
         return W2VError(

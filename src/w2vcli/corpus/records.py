@@ -125,7 +125,8 @@ def _read_file(
 ) -> Iterator[Block]:
     with open_text(shard.path, options) as file:
         reader = reader_for(file, selection)
-        blocks = reader(file, selection) if reader else file.blocks(size)
+        # A pipe may be slow, and an error in it should not wait for a large block to fill.
+        blocks = reader(file, selection) if reader else file.blocks(size * is_regular(shard.path))
         yield from blocks if shard.is_whole else _take_turns(blocks, shard)
 
 

@@ -7,11 +7,10 @@ lines have two readings, the table is refused.
 import csv
 import re
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain, islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from w2vcli.errors import W2VError
 from w2vcli.files.reading import MAX_LINE_CHARACTERS
@@ -22,8 +21,6 @@ SEPARATORS = ("\t", ";", ",")
 
 _SAMPLE_LINES = 200
 _SAMPLE_CHARACTERS = 1 << 22
-_BATCH_LINES = 1 << 11
-_BATCH_CHARACTERS = 1 << 18
 _NUMBER = re.compile(r"\s*[-+−]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d{1,2})?\s*")
 _NOT_A_DECIMAL_COMMA = re.compile(r"(?<!\d),|,(?!\d)")
 _MISSING_VALUE = re.compile(r"|[-?]|#?n/?a|nan|null|none|-?inf", re.IGNORECASE)
@@ -90,18 +87,18 @@ class Table:
         else:
             layout = self._plain_reading([each for each in layouts if each.width >= min_width])
         self._splitter = layout.splitter
-        self.separator = layout.splitter.separator
+        self.separator, self.quoting = layout.splitter.separator, layout.splitter.quoting
         self.width = layout.width
         self.regularity = layout.regularity
         """The share of the first rows that have `width` cells."""
         header = layout.header or _find_header(layout.rows, self.width)
-        self._header_line = header.line if header else 0
+        self.header_line = header.line if header else 0
         self.header = [cell.strip() for cell in header.cells] if header else None
         """Lines above a header are titles, and are passed over."""
         self.sample = [
             row.cells
             for row in layout.rows
-            if row.line > self._header_line and len(row.cells) == self.width
+            if row.line > self.header_line and len(row.cells) == self.width
         ]
         """The first rows of full width, without the header."""
 
@@ -109,39 +106,26 @@ class Table:
         """Every row under the header. One that has not `width` cells is an error."""
         for row in self.ragged_rows():
             if len(row.cells) != self.width:
-                raise W2VError(f"{self.source}, line {row.line}: {self._misfit(row.cells)}")
+                raise W2VError(f"{self.source}, line {row.line}: {self.describe_misfit(row.cells)}")
             yield row
 
-    def batches(self, replace: Callable[[int, str], list[list[str]]]) -> Iterator[list[list[str]]]:
-        """The cells of the same rows, many at a time, at about the speed of `csv` itself.
+    def take_row(self, pending: deque[str], source: Iterator[str], line: int) -> tuple[Row, int]:
+        """For a caller that reads regular rows in a faster way: one row, and its number of lines.
 
-        `replace` takes the line and fault of a row of the wrong width, and gives rows to use.
+        It starts in `pending`, at `line` of the file, and may go on into `source`. A title, a
+        header or a blank line has no cells.
         """
-        source, splitter, count = chain(self._head, self._rest), self._splitter, _SAMPLE_LINES
-        number = 0
-        while pending := deque(islice(source, count)):
-            count = min(count * _BATCH_CHARACTERS // sum(map(len, pending)) + 1, _BATCH_LINES)
-            rows: list[list[str]] = []
-            while pending:
-                if number >= self._header_line:
-                    number += splitter.take_regular(pending, self.width, self.header, rows)
-                if not pending:
-                    break
-                cells, used = splitter.take_row(pending, source, self.width)
-                if cells and number >= self._header_line and not self._is_header(cells):
-                    is_whole = len(cells) == self.width
-                    rows += [cells] if is_whole else replace(number + 1, self._misfit(cells))
-                number += used
-            if rows:
-                yield rows
+        cells, lines = self._splitter.take_row(pending, source, self.width)
+        is_data = line > self.header_line and not self._is_header(cells)
+        return Row(line, cells if is_data else []), lines
 
     def ragged_rows(self) -> Iterator[Row]:
         """Every row but titles and the header, whatever its width, comments included."""
         for row in self._splitter.rows(chain(self._head, self._rest), self.width):
-            if row.line > self._header_line:
+            if row.line > self.header_line:
                 if not self._is_header(row.cells):
                     yield row
-            elif row.line < self._header_line and self.is_comment(row):
+            elif row.line < self.header_line and self.is_comment(row):
                 yield row
 
     def is_comment(self, row: Row) -> bool:
@@ -188,7 +172,7 @@ class Table:
         """Files joined with `cat` repeat it. A lone cell may well equal its heading, though."""
         return self.width > 1 and cells == self.header
 
-    def _misfit(self, cells: list[str]) -> str:
+    def describe_misfit(self, cells: list[str]) -> str:
         return (
             f"expected {self.width} columns, found {len(cells)}; "
             "quote a cell that holds the separator or a line end"
@@ -290,29 +274,6 @@ class _Splitter:
             del cells[width:]  # Spreadsheets pad rows with empty cells.
         # In a table of one column, a blank line is an empty cell.
         return cells if len(cells) > 1 or width == 1 or line.strip() else [], lines
-
-    def take_regular(
-        self, pending: deque[str], width: int, header: list[str] | None, rows: list[list[str]]
-    ) -> int:
-        """Move rows to `rows` until one needs `take_row`'s care. Returns the lines taken."""
-        quoting: Any = csv.QUOTE_MINIMAL if self.quoting else csv.QUOTE_NONE
-        reader = csv.reader(
-            pending, delimiter=self.separator, quoting=quoting, skipinitialspace=True, strict=True
-        )
-        last_heading = header[-1] if header else None
-        may_span, taken = self.separator != "\t", 0
-        with suppress(csv.Error):
-            for cells in reader:
-                if len(cells) != width or cells[-1] == last_heading:
-                    break
-                if not may_span and reader.line_num > taken + 1:
-                    break
-                rows.append(cells)
-                taken = reader.line_num
-        rest = list(islice(pending, taken, None))
-        pending.clear()
-        pending.extend(rest)
-        return taken
 
     def _split(self, line: str) -> list[str]:
         if self.separator == SPACES:

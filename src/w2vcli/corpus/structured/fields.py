@@ -81,9 +81,13 @@ def pack(file: TextFile, selection: Selection, records: Iterable[Record]) -> Ite
 
 def block_of(file: TextFile, selection: Selection, texts: list[str], ids: list[str]) -> Block:
     if selection.one_line:
-        texts = [text.replace("\n", " ").replace("\r", " ") for text in texts]
+        texts = list(map(on_one_line, texts))
     text = bytearray("\n".join([*texts, ""]), "utf-8", "surrogateescape")
     return Block(text, file.path, ids=ids if selection.id_field else None)
+
+
+def on_one_line(text: str) -> str:
+    return text.replace("\n", " ").replace("\r", " ")
 
 
 def select(value: Any, path: str, id_path: str | None = None, key: str = "") -> Iterator[Record]:

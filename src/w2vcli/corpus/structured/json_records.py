@@ -12,6 +12,7 @@ from w2vcli.corpus.structured import fields
 from w2vcli.corpus.structured.fields import BadRecordError, Record, Selection, SkippedRecords
 from w2vcli.files import plain_suffix
 from w2vcli.files.lines import as_stream
+from w2vcli.native.cleaning import count_line_ends
 
 _Events: TypeAlias = Iterator[tuple[str, Any]]
 
@@ -19,7 +20,6 @@ _OBJECT = re.compile(rb'[\s\[]*\{\s*"[^"\n]*"\s*:')
 _LIST = re.compile(rb'\s*\[[\s\[]*["\d\]]')
 # NUL is no text, and a lone surrogate is half an emoji.
 _BROKEN = re.compile("[\0\ud800-\udfff]")
-_BROKEN_ESCAPE = re.compile(r"\\u(?:0000|[dD][89a-fA-F])")
 _SAMPLE = 200
 _parse = json.JSONDecoder(strict=False).decode  # Allows tabs within strings.
 
@@ -43,8 +43,9 @@ def is_json(file: TextFile) -> bool:
 def read(file: TextFile, selection: Selection) -> Iterator[Block]:
     if selection.field is None and _OBJECT.match(file.head):
         raise fields.needs_field(file, "JSON", _fields_in(file.head))
-    records = _from_lines if _is_json_lines(file) else _from_document
-    return fields.pack(file, selection, records(file, selection))
+    if _is_json_lines(file):
+        return _from_lines(file, selection)
+    return fields.pack(file, selection, _from_document(file, selection))
 
 
 def _is_json_lines(file: TextFile) -> bool:
@@ -57,24 +58,41 @@ def _is_json_lines(file: TextFile) -> bool:
     return False
 
 
-def _from_lines(file: TextFile, selection: Selection) -> Iterator[Record]:
-    skipped, number = SkippedRecords(file, selection), 0
-    path = selection.field or ""
-    for number, line in enumerate(chain.from_iterable(file.line_batches()), 1):
-        if not (line := line.lstrip("\ufeff").strip()):
-            continue
-        try:
-            value = _value_of(line, path)
-            if type(text := value.get(path) if path else None) is str and not selection.id_field:
-                records = [(text, "")]  # The usual case, without the cost of `select`.
-            else:
-                records = list(fields.select(value, path, selection.id_field))
-            if "\\u" in line and _BROKEN_ESCAPE.search(line):
-                records = [(_checked(text, file), key) for text, key in records]
-        except (BadRecordError, RecursionError) as fault:
-            records = skipped.add(number, fault)
-        yield from records
-    skipped.report(number)
+def _from_lines(file: TextFile, selection: Selection) -> Iterator[Block]:
+    import msgspec
+
+    skipped, lines = SkippedRecords(file, selection), 0
+    path, decode = selection.field or "", msgspec.json.Decoder().decode_lines
+
+    def all_at_once(block: Block) -> Block | None:
+        """None if any line needs a closer look."""
+        with suppress(ValueError, TypeError, AttributeError, RecursionError, msgspec.DecodeError):
+            values = decode(block.text)
+            texts: list[Any] = [value.get(path) for value in values] if path else []
+            ids: list[str] = []
+            if selection.id_field or {*map(type, texts)} != {str}:
+                if {*map(type, values)} != {dict if path else list}:
+                    return None
+                found = (fields.select(value, path, selection.id_field) for value in values)
+                texts, ids = map(list, zip(*chain.from_iterable(found), strict=True))
+            result = fields.block_of(file, selection, texts, ids)
+            return None if 0 in result.text else result
+        return None
+
+    def one_by_one(block: Block) -> Iterator[Record]:
+        for number, line in enumerate(block.lines(), (block.lines_before or 0) + 1):
+            if line := line.lstrip("\ufeff").strip():
+                try:
+                    found = fields.select(_value_of(line, path), path, selection.id_field)
+                    yield from [(_checked(text, file), key) for text, key in found]
+                except (BadRecordError, RecursionError) as fault:
+                    yield from skipped.add(number, fault)
+
+    for block in file.whole_lines():
+        lines += count_line_ends(block.text)
+        result = all_at_once(block)
+        yield from [result] if result else fields.pack(file, selection, one_by_one(block))
+    skipped.report(lines)
 
 
 def _value_of(line: str, path: str) -> Any:

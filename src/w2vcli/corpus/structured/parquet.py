@@ -9,6 +9,7 @@ from w2vcli.corpus.blocks import Block, TextFile
 from w2vcli.corpus.structured import fields
 from w2vcli.corpus.structured.fields import BadRecordError, Record, Selection, SkippedRecords
 from w2vcli.native.cleaning import find_broken, join_lines
+from w2vcli.parallel import read_ahead
 
 _MOST_ROWS = 1 << 13
 _BUFFER_BYTES = 1 << 20
@@ -59,7 +60,7 @@ def _blocks(file: TextFile, selection: Selection, parquet: Any) -> Iterator[Bloc
             except BadRecordError as fault:
                 yield from skipped.add(number, fault)
 
-    for batch in batches:
+    for batch in read_ahead(batches):
         if is_flat and not id_path:
             found = [Block(_as_lines(batch.column(column), selection.one_line), file.path)]
         else:

@@ -1,21 +1,26 @@
 """A column of CSV or TSV."""
 
 import re
+from collections import deque
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
+from typing import NamedTuple
 
-from w2vcli.corpus.blocks import Block, TextFile
+from w2vcli.corpus.blocks import BLOCK_BYTES, Block, TextFile
 from w2vcli.corpus.structured import fields
 from w2vcli.corpus.structured.fields import Selection, SkippedRecords
 from w2vcli.errors import W2VError
 from w2vcli.files import plain_suffix
 from w2vcli.files.tables import NotATableError, Table, is_usual_heading
+from w2vcli.native.cleaning import unfilled
+from w2vcli.native.table_rows import take_regular_rows
 
 # A few words, without the punctuation of a sentence or the space that follows a comma in one.
 _NAME = r"[^\W\d][\w.:/#%()-]{0,40}(?: [\w.:/#%()-]{1,40}){0,3}"
 _HEADING = rf'(?:{_NAME}(?<![.:])|"{_NAME}"|\d{{1,3}}|"")?'
 _HEADER = re.compile(rf"{_HEADING}(?:[\t,;]{_HEADING})+\s*")
 _MOST_TITLE_LINES = 5
+_LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)")
 
 
 def is_table(file: TextFile) -> bool:
@@ -29,7 +34,7 @@ def is_table(file: TextFile) -> bool:
     try:
         table = Table(lines, file.name)
     except NotATableError:
-        return suffix in (".csv", ".tsv") and is_usual_heading(top[0].strip('" '))
+        return suffix in (".csv", ".tsv") and bool(_lone_heading(file))
     except W2VError:  # Two separators fit.
         return suffix == ".csv"
     if table.regularity < 0.9 or not table.sample:
@@ -48,19 +53,24 @@ def is_table(file: TextFile) -> bool:
 def read(file: TextFile, selection: Selection) -> Iterator[Block]:
     named = {"--field": selection.field, "--id-field": selection.id_field}
     wanted = {option: name for option, name in named.items() if name is not None}
-    table = _open(file, list(wanted.values()))
+    blocks = file.whole_lines()
+    sampled: list[Block] = []
+
+    def sample() -> Iterator[str]:
+        for block in blocks:
+            sampled.append(block)
+            yield from block.lines()
+
+    table = _open(file, sample(), list(wanted.values()))
     if selection.field is None:
         raise fields.needs_field(file, "a table", table.describe_columns())
     columns = [table.column(name, option) for option, name in wanted.items()]
-    return _blocks(file, selection, table, columns[0], columns[-1])
+    return _ColumnReader(file, selection, table, columns, chain(sampled, blocks)).blocks()
 
 
-def _open(file: TextFile, columns: list[str]) -> Table:
-    lines = chain.from_iterable(file.line_batches())
-    if not columns and is_usual_heading(first := file.head_lines[0].decode().strip('"\r\n ')):
-        columns = [first]
+def _open(file: TextFile, lines: Iterator[str], columns: list[str]) -> Table:
     try:
-        return Table(lines, file.name, columns)
+        return Table(lines, file.name, columns or _lone_heading(file))
     except NotATableError:
         raise file.error(
             f"no field {columns[0]!r}: this is not a table with that column, nor Parquet or "
@@ -68,19 +78,97 @@ def _open(file: TextFile, columns: list[str]) -> Table:
         ) from None
 
 
-def _blocks(
-    file: TextFile, selection: Selection, table: Table, column: int, id_column: int
-) -> Iterator[Block]:
-    skipped, count = SkippedRecords(file, selection), 0
+def _lone_heading(file: TextFile) -> list[str]:
+    first = file.head[:100].decode(errors="replace").splitlines()[0].strip('" ')
+    return [first] * is_usual_heading(first)
 
-    def replace(line: int, fault: str) -> list[list[str]]:
-        return [[""] * table.width for _ in skipped.add(line, fault)]
 
-    for rows in table.batches(replace):
-        count += len(rows)
-        ids = [row[id_column].strip() for row in rows] if selection.id_field else []
-        yield fields.block_of(file, selection, [row[column] for row in rows], ids)
-    skipped.report(count)
+class _Layout(NamedTuple):
+    separator: str
+    quoting: bool
+    width: int
+    header: bytes
+    """How a row starts that may repeat the header."""
+
+
+class _ColumnReader:
+    """Takes runs of regular rows natively, and each other row through `Table`."""
+
+    def __init__(
+        self,
+        file: TextFile,
+        selection: Selection,
+        table: Table,
+        columns: list[int],
+        blocks: Iterator[Block],
+    ) -> None:
+        self._file, self._selection, self._table = file, selection, table
+        self._columns = columns
+        """That of the text, and perhaps that of the ids."""
+        self._blocks = blocks
+        self._layout = _Layout(table.separator, table.quoting, table.width, b"")
+        self._skipped = SkippedRecords(file, selection)
+        self._text, self._at = bytearray(), 0
+        self._line, self._rows = 1, 0
+        self._pending: deque[str] = deque()
+        """Lines that were read in search of a closing quotation mark."""
+
+    def blocks(self) -> Iterator[Block]:
+        cells = [bytearray() for _ in self._columns]
+        while self._pending or self._has_text():
+            if not self._pending and self._line > self._table.header_line:
+                self._take_regular(cells)
+            if self._pending or self._at < len(self._text):
+                self._take_one(cells)
+            if len(cells[0]) >= BLOCK_BYTES // 4:
+                yield self._block(*cells)
+                cells = [bytearray() for _ in self._columns]
+        if cells[0]:
+            yield self._block(*cells)
+        self._skipped.report(self._rows)
+
+    def _take_regular(self, cells: list[bytearray]) -> None:
+        out = unfilled(len(self._text) - self._at)
+        for taken, column, one_line in self._wanted(cells):
+            stop, rows, lines, size = take_regular_rows(
+                self._text, self._at, self._layout, column, one_line, out
+            )
+            taken += memoryview(out)[:size]
+        self._at, self._line, self._rows = stop, self._line + lines, self._rows + rows
+
+    def _take_one(self, cells: list[bytearray]) -> None:
+        table, source = self._table, iter(self._next_line, "")
+        self._pending.extend(islice(source, not self._pending))
+        if self._line == table.header_line and table.width > 1:
+            header = self._pending[0].rstrip("\r\n").encode(errors="surrogateescape")
+            self._layout = self._layout._replace(header=header)
+        row, lines = table.take_row(self._pending, source, self._line)
+        self._line += lines
+        self._rows += bool(row.cells)
+        if row.cells and len(row.cells) != table.width:
+            stand_ins = self._skipped.add(row.line, table.describe_misfit(row.cells))
+            row.cells[:] = [""] * table.width * len(stand_ins)
+        for taken, column, one_line in self._wanted(cells) if row.cells else ():
+            text = fields.on_one_line(row.cells[column]) if one_line else row.cells[column]
+            taken += f"{text}\n".encode(errors="surrogateescape")
+
+    def _wanted(self, cells: list[bytearray]) -> Iterator[tuple[bytearray, int, bool]]:
+        return zip(cells, self._columns, (self._selection.one_line, True), strict=False)
+
+    def _block(self, text: bytearray, ids: bytearray | None = None) -> Block:
+        keys = None if ids is None else ids.decode(errors="surrogateescape").split("\n")[:-1]
+        return Block(text, self._file.path, ids=keys and [key.strip() for key in keys])
+
+    def _has_text(self) -> bool:
+        if self._at == len(self._text):
+            self._text, self._at = next(self._blocks, Block(bytearray())).text, 0
+        return bool(self._text)
+
+    def _next_line(self) -> str:
+        if not self._has_text() or not (line := _LINE.match(self._text, self._at)):
+            return ""
+        self._at = line.end()
+        return line[0].decode(errors="surrogateescape")
 
 
 def _are_sentences(cells: tuple[str, ...]) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 from xml.parsers import expat
 
 from w2vcli.corpus.blocks import Block, TextFile
+from w2vcli.corpus.sources import is_regular
 from w2vcli.corpus.structured import fields
 from w2vcli.corpus.structured.fields import BadRecordError, Selection
 from w2vcli.native.wikitext import prose_of
@@ -51,8 +52,9 @@ def _blocks(
 
 def _dumped_articles(file: TextFile) -> Iterator[dict[str, str]]:
     pages = _Pages(file)
-    # Dumps come in bzip2, which takes longer than all the rest.
-    for block in chain(read_ahead(file.checked_blocks()), [None]):
+    blocks = file.checked_blocks()
+    # Dumps come in bzip2, which takes longer than all the rest. A pipe unpacks beside us anyway.
+    for block in chain(read_ahead(blocks) if is_regular(file.path) else blocks, [None]):
         finished = pages.feed(block)
         prefixes = "".join(f"{prefix.lower()}:" for prefix in pages.media_prefixes).encode()
         for page in finished:
@@ -120,7 +122,7 @@ class _Pages:
 def _extracted_articles(file: TextFile) -> Iterator[dict[str, str]]:
     article: dict[str, str] | None = None
     lines: list[str] = []
-    for number, line in enumerate(chain.from_iterable(file.line_batches()), 1):
+    for number, line in enumerate(chain.from_iterable(map(Block.lines, file.whole_lines())), 1):
         if not (line := line.strip()):
             continue
         if article is None:

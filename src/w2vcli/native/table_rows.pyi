@@ -1,0 +1,3 @@
+def take_regular_rows(
+    text: bytearray, start: int, layout: object, column: int, one_line: bool, out: bytearray
+) -> tuple[int, int, int, int]: ...
