@@ -1,6 +1,7 @@
 """The scanner against a plain Python reading of the same bytes."""
 
 import gzip
+import os
 import re
 import sys
 import unicodedata
@@ -286,6 +287,18 @@ def test_a_share_names_the_line_of_the_whole_file(tmp_path, text):
     (tmp_path / "a").write_bytes(text + b"\xff\n")
     with pytest.raises(W2VError, match="line 2501:"):
         encode([tmp_path / "a"], share=(2, 3))
+
+
+def test_short_reads_and_writes_of_the_spill_file_are_finished_or_refused(monkeypatch):
+    for name in ("preadv", "pwritev"):
+        call = getattr(os, name)
+        monkeypatch.setattr(os, name, lambda fd, parts, at, f=call: f(fd, [parts[0][:5]], at))
+    with SpillStore(0, None) as store:
+        kept = store.keep(np.arange(100, dtype=np.int32))
+        assert kept[3:90].tolist() == list(range(3, 90))
+        store._file.truncate(200)
+        with pytest.raises(W2VError, match="cannot read back a temporary file: it is cut short"):
+            kept[:]
 
 
 def test_an_unusable_temporary_folder(tmp_path):

@@ -152,6 +152,7 @@ def read(tmp_path, content, **options):
         '"word" "count"\n"학교" 5000000000\n"10" 7\n"," 7\n',
         '학교, 5E+09\n10, 7\n",", 7\nTotal, 5000000014\n',
         "# words\n학교\t5 000 000 000\n10\t7\n,\t7\n",
+        ',word,count\n0,학교,5000000000\n1,10,7\n2,",",7\n',
         "학교 4999999999\n10 7\n, 7\n학교 1\n",
     ],
 )
@@ -162,6 +163,25 @@ def test_vocabularies_as_people_save_them(tmp_path, content):
 def test_our_own_file_reads_back_whatever_the_corpus_encoding(tmp_path):
     text = '"a" 9\n#b 8\na,1 7\n" 6\n학교 5\n'
     assert read(tmp_path, text, encoding="cp949")[0] == text.split()[::2]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "the\t0\nof\t1\ncat\t2\n",
+        "cat 2\nthe 0\nof 1\n",
+        "the,0\nof,5\ncat,9\n",
+        "token,id\nthe,1\nof,2\ncat,3\n",
+    ],
+)
+def test_ids_give_the_order_and_no_counts(tmp_path, content):
+    assert read(tmp_path, content) == (["the", "of", "cat"], None)
+
+
+def test_ids_from_one_are_told_from_counts_by_their_number(tmp_path):
+    words = [f"w{number}" for number in range(1, 30)]
+    assert read(tmp_path, "".join(f"{word} {word[1:]}\n" for word in words)) == (words, None)
+    assert read(tmp_path, "a 1\nb 2\n") == (["b", "a"], [2, 1])
 
 
 def test_a_list_of_words_and_lower_case(tmp_path):

@@ -341,7 +341,7 @@ def _quotes_are_text(lines: list[str]) -> bool:
         rows = list(csv.reader(lines, delimiter="\t", strict=True))
     except csv.Error as error:
         return "end of data" not in str(error)  # The sample may end inside a cell.
-    if len({line.count("\t") for line in lines}) == 1 < len(set(map(len, rows))):
+    if len({line.count("\t") for line in lines}) == 1 < len({len(row) for row in rows if row}):
         return True  # Marks that happen to pair up across cells.
     return any('"' in cell for row in rows for cell in row) and '""' not in "".join(lines)
 
