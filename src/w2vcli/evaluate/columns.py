@@ -135,6 +135,8 @@ def _plain_layout(table: Table, columns: list[_Column]) -> Layout:
         if four is None or long:
             _refuse(table, "what kind of set this is")
         others = [column.index for column in texts if column not in four]
+        if len(members) >= 3:  # Their headings give their order, and the answer comes last.
+            four = sorted(four, key=lambda c: c.heading[-1] if c in members else "~")
         return _layout(four, others[0] if len(others) == 1 else None)
     rating = _rating(table, numeric)
     before = [column for column in texts if column.index < rating.index]

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from w2vcli.errors import W2VError
 from w2vcli.files import StrPath, input_name, read_lines
-from w2vcli.files.tables import SEPARATORS, SPACES, Table
+from w2vcli.files.tables import SEPARATORS, SPACES, Table, is_usual_heading
 
 _MAX_CHARACTERS = 1 << 28
 _MAX_TITLES = 10
 _PADDING = ' \t;,"'
-# `:)` may be a word; a section's name follows a space or stands alone.
-_COMMENT = r'[\s"\ufeff]*(#|:\s|:[^\s;,]*[\s;,"]*$)'
+# `#N/A` and `#REF!` are cells. `:)` may be a word; a section's name follows a space or is alone.
+_COMMENT = r'[\s"\ufeff]*(#(?!N/A|[A-Z/0]+[!?])|:\s|:[^\s;,]*[\s;,"]*$)'
 
 _log = logging.getLogger(__name__)
 
@@ -77,7 +77,7 @@ def _count_titles(rows: list[SetRow], table: Table) -> int:
     for place, (row, below) in enumerate(pairwise(rows[: _MAX_TITLES + 1]), 1):
         if len(row.cells) == table.width and any(row.cells[1:]):
             break
-        is_prose = table.separator == SPACES and len(row.cells) > table.width
-        if is_prose or not any(row.cells[1:]) or below.line > row.line + 1:
+        is_header = table.separator == SPACES and any(map(is_usual_heading, row.cells))
+        if is_header or not any(row.cells[1:]) or below.line > row.line + 1:
             titles = place
     return titles

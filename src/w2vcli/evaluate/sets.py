@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Callable, Sequence
 from itertools import permutations
+from operator import itemgetter
 from pathlib import Path
 from typing import TypeAlias, TypeVar
 
@@ -83,13 +84,13 @@ def _from_table(name: str, table: Table, rows: list[SetRow], layout: Layout) -> 
         rows = [r._replace(section=r.cells[section]) if r.cells[section:] else r for r in rows]
     # Where columns follow the last that is needed, a row may lack them. One cell too many may be
     # a separator inside a text, which shifts the rest.
-    widths = range(max(columns) + 1, table.width + 1)
+    widths, chosen = range(max(columns) + 1, table.width + 1), itemgetter(*columns)
 
     def items(
         parse: Callable[..., Item | None], expected: str
     ) -> tuple[list[Item], list[str], list[str]]:
         def parse_row(cells: list[str]) -> Item | None:
-            return parse(*[cells[at] for at in columns]) if len(cells) in widths else None
+            return parse(*chosen(cells)) if len(cells) in widths else None
 
         return _items(table.source, rows, parse_row, expected)
 
@@ -114,7 +115,8 @@ def _labelled(text: str, label: str) -> Labelled | None:
     """`1` and `1.0` are one label. `none` may be a real one."""
     if is_missing(label) and label.lower() != "none":
         return None
-    return Labelled(text, re.sub(r"^(-?\d+)[.,]0+$", r"\1", label))
+    value = number(label)
+    return Labelled(text, label if value is None else f"{value:.15g}")
 
 
 def _pairs_in_context(name: str, source: str, lines: list[str]) -> PairSet:
