@@ -53,7 +53,12 @@ class Reader:
     def vectors(self, texts: Sequence[str]) -> tuple[Floats, list[bool]]:
         """A row for each text, and whether all of its tokens have a vector."""
         readings = list(map(self.read, texts))
-        unseen = [t for r in readings for t, row in zip(*r[1:], strict=True) if row is None]
+        unseen = [
+            token
+            for _, tokens, rows in readings
+            for token, row in zip(tokens, rows, strict=True)
+            if row is None
+        ]
         composed = iter(self._model.compose(unseen))
         vectors = np.zeros((len(texts), self._model.dim), np.float32)
         known = [True] * len(texts)
@@ -91,7 +96,8 @@ class Reader:
         pieces = [token for tokens, _ in parts for token in tokens]
         grammar = {token for _, tokens in parts for token in tokens}
         joined = self._with_phrases(pieces)
-        tokens = [t for t in joined if not grammar.issuperset(t.split("_"))] or joined or [text]
+        content = [token for token in joined if not grammar.issuperset(token.split("_"))]
+        tokens = content or joined or words or [text]  # A particle or a drop word may stand alone.
         rows = tuple(map(find, tokens))
         how: How = "words" if all(word in self._model for word in words) else "analysis"
         if None in rows:
