@@ -1,4 +1,4 @@
-"""The fast path through CSV and TSV. Any row that is at all unusual is left to `files/tables.py`.
+"""The fast path through CSV and TSV. Any row that is at all unusual is left to `files/tables/`.
 
 Python's `csv` makes an object of every cell, under the GIL, though only one column is wanted.
 """

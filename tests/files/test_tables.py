@@ -98,3 +98,17 @@ def test_two_readings_are_refused(text, column, cause):
 def test_prose_is_no_table(text):
     with pytest.raises(NotATableError):
         table(text)
+
+
+@pytest.mark.parametrize("damaged", ["#VALUE!", "7.5 (approx)", "Infinity", "~7"])
+def test_a_damaged_first_record_is_no_header(damaged):
+    assert len(cells(f"cat,dog,{damaged}\ncar,bus,8\nman,boy,7\n")) == 3
+
+
+def test_a_record_that_holds_the_wanted_name_is_no_header():
+    with pytest.raises(W2VError, match="no column 'text'"):
+        table("id,Text\n1,a\n2,text\n3,c\n", "text").column("text", "--field")
+
+
+def test_a_header_under_a_row_that_groups_the_columns():
+    assert cells(written([["key", "data", "data"], HEADER, *ROWS])) == ROWS

@@ -65,6 +65,9 @@ def read_rows(table: Table) -> list[SetRow]:
                 section = mark.lstrip(":#").strip(_PADDING + "#")
         elif any(cells := [cell.strip() for cell in row.cells]):
             rows.append(SetRow(row.line, cells, section))
+    if table.header and not any(map(is_usual_heading, table.header)):
+        header = SetRow(table.header_line, table.header, "")
+        _log.info(f"{table.source}, line {header.line}: taken as the header: {header.quote()}")
     titles = 0 if table.header else _count_titles(rows, table)
     for title in rows[:titles]:
         _log.info(f"{table.source}, line {title.line}: taken as a title: {title.quote()}")

@@ -1,60 +1,26 @@
-"""The one reader of CSV, TSV and the like.
-
-The first lines settle the separator, the width and the header; the rest is streamed. Where those
-lines have two readings, the table is refused.
-"""
+"""A table: its layout, as its first lines show it, and then its rows."""
 
 import csv
 import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain
 from typing import NamedTuple
 
 from w2vcli.errors import W2VError
 from w2vcli.files.reading import MAX_LINE_CHARACTERS
-
-SPACES = " "
-"""As a separator, any run of white space."""
-SEPARATORS = ("\t", ";", ",")
+from w2vcli.files.tables.cells import numeric_columns
+from w2vcli.files.tables.headers import find_header, find_named_header, may_be_header
+from w2vcli.files.tables.rows import SEPARATORS, Row, Splitter, quotes_are_text
 
 _SAMPLE_LINES = 200
 _SAMPLE_CHARACTERS = 1 << 22
-_NUMBER = re.compile(r"\s*[-+−]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d{1,2})?\s*")
 _NOT_A_DECIMAL_COMMA = re.compile(r"(?<!\d),|,(?!\d)")
-_MISSING_VALUE = re.compile(r"|[-?]|#?n/?a|nan|null|none|-?inf", re.IGNORECASE)
-_NAME = re.compile(r"[^\W\d]\w{0,30}")
-_USUAL_HEADING = re.compile(
-    r"(\w+[ _]?)?(id|index|word|text|sentence|document|title|body|content|review|comment|label"
-    r"|category|class|score|target|question|answer)s?([ _]?[\da-d])?"
-    r"|(번호|단어|문장|제목|본문|내용|리뷰|댓글|라벨|레이블|분류|점수|평점|질문|답변) ?\d?",
-    re.IGNORECASE,
-)
-
-
-class Row(NamedTuple):
-    line: int
-    """Where the row starts, counting from 1."""
-    cells: list[str]
 
 
 class NotATableError(W2VError):
     """No separator cuts most lines into the same number of cells."""
-
-
-def number(cell: str) -> float | None:
-    """The value of a finite number with a decimal point or comma."""
-    return float(cell.replace(",", ".").replace("−", "-")) if _NUMBER.fullmatch(cell) else None
-
-
-def is_usual_heading(cell: str) -> bool:
-    return bool(_USUAL_HEADING.fullmatch(cell))
-
-
-def is_missing(cell: str) -> bool:
-    """Whether the cell is empty, or holds what spreadsheets and data frames write for that."""
-    return bool(_MISSING_VALUE.fullmatch(cell.strip()))
 
 
 class Table:
@@ -91,7 +57,7 @@ class Table:
         self.width = layout.width
         self.regularity = layout.regularity
         """The share of the first rows that have `width` cells."""
-        header = layout.header or _find_header(layout.rows, self.width)
+        header = layout.header or find_header(layout.rows, self.width)
         self.header_line = header.line if header else 0
         self.header = [cell.strip() for cell in header.cells] if header else None
         """Lines above a header are titles, and are passed over."""
@@ -134,7 +100,7 @@ class Table:
     @cached_property
     def numeric_columns(self) -> list[int]:
         """Where most rows of the sample have a number."""
-        return _numeric_columns(self.sample)
+        return numeric_columns(self.sample)
 
     def column(self, wanted: str, option: str) -> int:
         """The index of a column that `option` gave by its heading, or by its number from 1."""
@@ -146,7 +112,7 @@ class Table:
                     f"{self.source}: {option} {wanted} is a column's number and another's heading; "
                     f"write 0{wanted} for the first, or 0{headings.index(wanted) + 1} for the other"
                 )
-            if not headings and _may_be_header(self.sample):
+            if not headings and may_be_header(self.sample):
                 raise W2VError(
                     f"{self.source}: the first row may be a header or a record; "
                     f"give {option} a heading, adding a header if there is none"
@@ -188,29 +154,27 @@ class Table:
             head.append(line)
             size += len(line)
             lines += bool(line.strip()) and not self._is_comment(line)
-            # One quoted cell may span many lines, so the sample grows while a quote is open.
             if size > _SAMPLE_CHARACTERS and lines > 2:
                 break
+            # One quoted cell may span many lines, so the sample grows while a quote is open.
             if lines >= _SAMPLE_LINES and lines % _SAMPLE_LINES == 0 and _ends_a_row(head):
                 break
         return head
 
     def _layout(self, separator: str, names: set[str]) -> "_Layout":
-        splitter = _Splitter(separator, self._comment)
+        splitter = Splitter(separator, self._comment)
         if separator == "\t":
-            splitter.quoting = not _quotes_are_text(self._head)
+            splitter.quoting = not quotes_are_text(self._head)
         rows = [row for row in splitter.rows(self._head) if not self.is_comment(row)]
-        header = next(
-            (row for row in rows if names and names <= {*map(str.strip, row.cells)}), None
-        )
+        header = find_named_header(rows, names)
         widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
         # Of equally common widths the last row's wins, since titles come first.
         last = len(rows[-1].cells) if rows else 0
         width = max(widths, key=lambda width: (widths[width], width == last), default=1)
         width = len(header.cells) if header else width
         rows = [row for row in splitter.rows(self._head, width) if not self.is_comment(row)]
-        if width == 1:  # Only tabs leave the commas of a lone column's text alone.
-            header = header if separator == "\t" and header is not None else None
+        if width == 1 and separator != "\t":  # Only tabs leave a lone column's commas alone.
+            header = None
         return _Layout(splitter, width, rows, header)
 
     def _plain_reading(self, layouts: list["_Layout"]) -> "_Layout":
@@ -233,80 +197,8 @@ class Table:
         return next(iter(fits.values()))
 
 
-class _Splitter:
-    def __init__(self, separator: str, comment: re.Pattern[str] | None) -> None:
-        self.separator = separator
-        self.quoting = True
-        self._comment = comment
-
-    def rows(self, lines: Iterable[str], width: int | None = None) -> Iterator[Row]:
-        """`width`, once it is known, tells a quotation mark that is text from one that quotes."""
-        source, number = iter(lines), 1
-        pending: deque[str] = deque()
-        while True:
-            pending.extend(islice(source, not pending))
-            if not pending:
-                return
-            cells, used = self.take_row(pending, source, width)
-            if cells:
-                yield Row(number, cells)
-            number += used
-
-    def take_row(
-        self, pending: deque[str], source: Iterator[str], width: int | None
-    ) -> tuple[list[str], int]:
-        """The cells of the row that `pending` starts with, none if it is blank, and its lines.
-
-        A quoted cell may go on into `source`.
-        """
-        line = pending.popleft().removeprefix("\ufeff")  # Files joined with `cat` have several.
-        if self._comment and self._comment.match(line):
-            return [line.strip()], 1
-        cells, lines = self._split(line), 1
-        if self.quoting and '"' in line:
-            more = iter(lambda: pending.popleft() if pending else next(source, None), None)
-            quoted, used = self._unquote(chain([line], more))
-            if quoted and not self._is_text(quoted, used, width):
-                cells, lines = quoted, len(used)
-            else:
-                pending.extendleft(reversed(used[1:]))
-        if width and len(cells) > width and not "".join(cells[width:]).strip():
-            del cells[width:]  # Spreadsheets pad rows with empty cells.
-        # In a table of one column, a blank line is an empty cell.
-        return cells if len(cells) > 1 or width == 1 or line.strip() else [], lines
-
-    def _split(self, line: str) -> list[str]:
-        if self.separator == SPACES:
-            return line.split()
-        return line.rstrip("\r\n").split(self.separator)
-
-    def _unquote(self, lines: Iterator[str]) -> tuple[list[str] | None, list[str]]:
-        """The next row as CSV has it, or None if it breaks CSV's rules, and the lines it took."""
-        used: list[str] = []
-
-        def noted() -> Iterator[str]:
-            for line in lines:
-                used.append(line)
-                yield line
-
-        spaced = self.separator == SPACES
-        text = [" ".join(next(noted()).split())] if spaced else noted()
-        reader = csv.reader(text, delimiter=self.separator, skipinitialspace=True, strict=True)
-        try:
-            return next(reader), used
-        except csv.Error:
-            return None, used
-
-    def _is_text(self, quoted: list[str], lines: list[str], width: int | None) -> bool:
-        """Whether quotation marks that CSV would accept only happen to pair up."""
-        if not width or width == 1 or (len(quoted) == width and self.separator != "\t"):
-            return False
-        each_fits = all(len(self._split(line)) == width for line in lines)
-        return each_fits and (len(quoted) != width or len(lines) > 1)
-
-
 class _Layout(NamedTuple):
-    splitter: _Splitter
+    splitter: Splitter
     width: int
     rows: list[Row]
     header: Row | None
@@ -333,64 +225,3 @@ class _Layout(NamedTuple):
 
 def _ends_a_row(lines: list[str]) -> bool:
     return sum(line.count('"') for line in lines) % 2 == 0 or len(lines) > 20 * _SAMPLE_LINES
-
-
-def _quotes_are_text(lines: list[str]) -> bool:
-    """A writer that quotes cells also quotes each one that holds a quotation mark."""
-    try:
-        rows = list(csv.reader(lines, delimiter="\t", strict=True))
-    except csv.Error as error:
-        return "end of data" not in str(error)  # The sample may end inside a cell.
-    if len({line.count("\t") for line in lines}) == 1 < len({len(row) for row in rows if row}):
-        return True  # Marks that happen to pair up across cells.
-    return any('"' in cell for row in rows for cell in row) and '""' not in "".join(lines)
-
-
-def _numeric_columns(rows: list[list[str]]) -> list[int]:
-    def is_numeric(cells: Sequence[str]) -> bool:
-        given = [cell for cell in cells if not is_missing(cell)]
-        return 2 * sum(number(cell) is not None for cell in given) > len(given)
-
-    return [column for column, cells in enumerate(zip(*rows, strict=True)) if is_numeric(cells)]
-
-
-def _find_header(rows: list[Row], width: int) -> Row | None:
-    """The first row that fills the table's width, if it names the columns."""
-    full = [row for row in rows if len(row.cells) == width]
-    while len(full) > 1 and not "".join(full[0].cells[1:]).strip():  # A padded title.
-        del full[0]
-    if not full:
-        return None
-    cells, below = [cell.strip() for cell in full[0].cells], [row.cells for row in full[1:]]
-    numeric = _numeric_columns(below)
-    over_numbers = [cells[column] for column in numeric]
-    if any(number(cell) is None and not is_missing(cell) for cell in over_numbers):
-        return full[0]
-    # A data frame numbers the columns that have no name.
-    if cells in (_counting(width), ["", *_counting(width - 1)]) and width > 2:
-        return full[0]
-    if len(numeric) > 1 and over_numbers == _counting(len(numeric)):
-        whole = all(row[column].strip().isdecimal() for row in below for column in numeric)
-        return None if whole else full[0]
-    if any(map(_NUMBER.fullmatch, cells)) or _recurs(cells, below):
-        return None
-    usual = sum(map(is_usual_heading, cells))
-    over_index = numeric == [0] and not cells[0]
-    return full[0] if over_index or 2 * usual > width else None
-
-
-def _may_be_header(rows: list[list[str]]) -> bool:
-    """Whether the first row is bare names, over rows that mostly are not."""
-    bare = [all(map(_NAME.fullmatch, row)) for row in rows]
-    return bare[0] and 2 * sum(bare[1:]) < len(bare) - 1 and not _recurs(rows[0], rows[1:])
-
-
-def _recurs(cells: list[str], rows: list[list[str]]) -> bool:
-    """Whether a cell comes again in its column, as a label does and a heading does not."""
-    return any(
-        a and a == b for row in rows if row != cells for a, b in zip(cells, row, strict=True)
-    )
-
-
-def _counting(length: int) -> list[str]:
-    return list(map(str, range(length)))
