@@ -24,6 +24,9 @@ def run(bench: Bench) -> None:
         "Other lines, ten words swapped": trained(
             bench, "en-planted.w2v", second, "--threads", "1"
         ),
+        "--init on those other lines": trained(
+            bench, "en-updated.w2v", second, "--threads", "1", "--init", old
+        ),
     }
     rows = []
     for name, new in others.items():

@@ -2,6 +2,7 @@
 
 import json
 import resource
+import shutil
 import signal
 import subprocess
 import time
@@ -13,6 +14,9 @@ from conftest import W2V
 from synthetic_korean import sentences
 
 import w2vcli
+from w2vcli.train.job import run_job
+from w2vcli.train.outputs import Outputs
+from w2vcli.train.team import Alone
 
 RESUME = ["--checkpoint", "k.w2v", "--resume"]
 
@@ -166,3 +170,17 @@ def test_a_trimmed_checkpoint_is_refused(tmp_path):
     w2vcli.save(w2vcli.load(tmp_path / "k.w2v", limit=1), tmp_path / "k.w2v")
     with pytest.raises(w2vcli.W2VError, match="trimmed"):
         w2vcli.train(tmp_path / "c.txt", **options)
+
+
+def test_a_model_whose_folder_has_gone_is_kept_elsewhere(tmp_path):
+    def remove_folder(status):
+        shutil.rmtree(tmp_path / "out", ignore_errors=True)
+
+    (tmp_path / "out").mkdir()
+    options, outputs = {"dim": 4, "epochs": 1, "tmp_dir": tmp_path}, [tmp_path / "out/v.bin"]
+    model, failures = run_job(
+        [tmp_path / "c.txt"], options, Outputs(outputs), Alone(), remove_folder
+    )
+    (spare,) = tmp_path.glob("w2v-finished-*/v.bin")
+    assert "cannot write" in failures.messages[0] and str(spare) in failures.messages[1]
+    np.testing.assert_array_equal(w2vcli.load(spare).vectors, model.vectors)

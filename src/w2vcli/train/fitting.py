@@ -4,7 +4,7 @@ import hashlib
 import logging
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -80,12 +80,13 @@ class Fitting:
         del learner  # What it holds beside the weights makes room for the vectors.
 
         resumed, weight = self.request.resumed, self.request.job.init_weight
-        if parent and weight and not (resumed and resumed.finished):
-            warm_start.blend(parent, weights, corpus.counts, weight)
-        self._forget_untrained(corpus.vocab, weights, first_values)
-        model = self._finish(corpus.vocab, weights, position, settings.matrix)
-        if checkpoint and self.team.rank == 0:
-            checkpoint.save(model, position)
+        with checkpoint.holding_signals() if checkpoint else nullcontext():
+            if parent and weight and not (resumed and resumed.finished):
+                warm_start.blend(parent, weights, corpus.counts, weight)
+            self._forget_untrained(corpus.vocab, weights, first_values)
+            model = self._finish(corpus.vocab, weights, position, settings.matrix)
+            if checkpoint and self.team.rank == 0:
+                checkpoint.save(model, position)
         return replace(model, weights=model.weights and replace(weights, squared_gradients=None))
 
     def _run_epochs(self, learner: Learner, corpus: EncodedCorpus) -> Position:

@@ -44,5 +44,5 @@ def run_job(
         with loss_log(log_path, failures) as log:
             model = Fitting(request, text, plan, team, progress, log, failures).model()
         del text
-        outputs.save(model, failures, request.reading.threads)
+        outputs.save(model, failures, request.reading)
     return model, failures

@@ -1,6 +1,8 @@
 """The files that a trained model goes to. All that can fail before training is made to."""
 
 import logging
+import shutil
+import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
@@ -8,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from w2vcli import formats
+from w2vcli.corpus.options import ReadOptions
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.files import StrPath, is_stream
 from w2vcli.formats.names import FORMATS, formats_for
@@ -66,9 +69,22 @@ class Outputs:
         for _, format in self._targets:
             formats.check_words(format, vocab)
 
-    def save(self, model: Model, failures: Failures, threads: int) -> None:
+    def save(self, model: Model, failures: Failures, reading: ReadOptions) -> None:
         for path, format in self._targets:
-            save = partial(formats.save, model, path, format, threads=threads)
+            save = partial(formats.save, model, path, format, threads=reading.threads)
             with suppress(BrokenPipeError):  # Its reader has had enough.
                 if failures.attempt(save, is_last=True):
                     self.written.append(path)
+        if self._targets and not self.written and not is_stream(self._targets[0][0]):
+            self._keep_elsewhere(model, failures, reading.tmp_dir)
+
+    def _keep_elsewhere(self, model: Model, failures: Failures, tmp_dir: StrPath | None) -> None:
+        """Hours of training must not be lost to one full disk or removed folder."""
+        path, format = self._targets[0]
+        with suppress(OSError):
+            spare = Path(tempfile.mkdtemp(prefix="w2v-finished-", dir=tmp_dir), Path(path).name)
+            try:
+                formats.save(model, spare, format)
+                failures.messages.append(f"the model is kept as {spare}")
+            except W2VError:
+                shutil.rmtree(spare.parent)
