@@ -22,6 +22,14 @@ cdef extern from "row_dots.h" nogil:
     bint any_above(const vec* values, int count, float bound)
 
 
+cdef extern from *:
+    """
+    #define new_named_tuple(type, args) PyTuple_Type.tp_new((PyTypeObject*)type, args, NULL)
+    """
+    # As `tuple.__new__`, without the checks that take longer than the call.
+    object new_named_tuple(type type, tuple arguments)
+
+
 cdef enum:
     # Rows are scored a strip at a time, in registers.
     VECTORS = 8
@@ -41,6 +49,7 @@ cdef struct Queries:
     const int64_t* terms
     const float* weights
     bint multiply
+    bint skip_zeros  # Rows whose scale is 0 are no answers.
 
 
 def normalize(const float[:, :] rows, float[:, ::1] out):
@@ -51,7 +60,7 @@ def normalize(const float[:, :] rows, float[:, ::1] out):
     with nogil:
         for first from 0 <= first < rows.shape[0] by STRIP:
             strip = strip_at(rows, first)
-            measure(strip, NULL, NULL, scales)
+            measure(strip, NULL, NULL, scales, True)
             for i in range(strip.count):
                 for column in range(strip.dim):
                     out[first + i, column] = strip.first[i * strip.stride + column] * scales[i]
@@ -59,13 +68,13 @@ def normalize(const float[:, :] rows, float[:, ::1] out):
 
 def scan(
     const float[:, :] block, int64_t first_row, const float[:, ::1] vectors, combinations,
-    bint cosine, uint64_t[:, ::1] heaps, const float[:, ::1] products=None,
+    bint cosine, bint skip_zeros, uint64_t[:, ::1] heaps, const float[:, ::1] products=None,
 ):
     """Offer the rows of `block` to each query's heap.
 
     `products`, if given, is `vectors @ block.T`, with columns padded to `COLUMN_MULTIPLE`.
     """
-    cdef Queries queries = queries_of(combinations, heaps.shape[0])
+    cdef Queries queries = queries_of(combinations, heaps.shape[0], skip_zeros)
     cdef bint computes = products is None
     cdef int64_t width = STRIP if computes else products.shape[1], first, i
     # A scale for each column, and then the dot products, unless they were given.
@@ -80,13 +89,12 @@ def scan(
         for first from 0 <= first < block.shape[0] by STRIP:
             strip = strip_at(block, first)
             if computes:
-                if cosine:
-                    measure(strip, &vectors[0, 0], dots, scales)
-                for i in range(cosine, vectors.shape[0]):
+                measure(strip, &vectors[0, 0], dots, scales, cosine)
+                for i in range(1, vectors.shape[0]):
                     multiply_rows(strip, &vectors[i, 0], dots + i * STRIP)
                 keep_best(queries, dots, width, scales, first_row + first, strip.count, heaps)
-            elif cosine:
-                measure(strip, NULL, NULL, scales + first)
+            else:
+                measure(strip, NULL, NULL, scales + first, cosine)
         if not computes:
             keep_best(queries, &products[0, 0], width, scales, first_row, block.shape[0], heaps)
     free(scales)
@@ -94,22 +102,22 @@ def scan(
 
 def offer(
     const float[:, ::1] products, const float[::1] scales, int64_t first_row, int64_t rows,
-    combinations, uint64_t[:, ::1] heaps,
+    combinations, bint skip_zeros, uint64_t[:, ::1] heaps,
 ):
     """As `scan`, for rows whose similarities are `products * scales`. Both are padded."""
-    cdef Queries queries = queries_of(combinations, heaps.shape[0])
+    cdef Queries queries = queries_of(combinations, heaps.shape[0], skip_zeros)
     with nogil:
         keep_best(queries, &products[0, 0], products.shape[1], &scales[0], first_row, rows, heaps)
 
 
-cdef Queries queries_of(combinations, int64_t count):
+cdef Queries queries_of(combinations, int64_t count, bint skip_zeros):
     """It points into the arrays of `combinations`."""
     cdef const int64_t[::1] starts, terms
     cdef const float[::1] weights
     if combinations is None:
-        return Queries(count, NULL, NULL, NULL, False)
+        return Queries(count, NULL, NULL, NULL, False, skip_zeros)
     starts, terms, weights, multiply = combinations
-    return Queries(count, &starts[0], &terms[0], &weights[0], multiply)
+    return Queries(count, &starts[0], &terms[0], &weights[0], multiply, skip_zeros)
 
 
 def decode(const uint64_t[:, ::1] keys, int64_t[:, ::1] rows, float[:, ::1] scores):
@@ -130,7 +138,6 @@ def name_rows(
     cdef Py_ssize_t query, i, row
     cdef list answers = [], found
     cdef const char* letters = text
-    new = tuple.__new__
     for query in range(keys.shape[0]):
         found, own_rows = [], excluded[query]
         for i in range(keys.shape[1] - 1, -1, -1):
@@ -141,7 +148,7 @@ def name_rows(
                 word = PyUnicode_DecodeUTF8(
                     letters + offsets[row], offsets[row + 1] - offsets[row], "surrogateescape"
                 )
-                found.append(new(pair, (word, score_of(keys[query, i]))))
+                found.append(new_named_tuple(pair, ((word, score_of(keys[query, i])),)))
         answers.append(found)
     return answers
 
@@ -151,8 +158,13 @@ cdef inline Rows strip_at(const float[:, :] rows, int64_t first) noexcept nogil:
     return Rows(&rows[first, 0], min(<int64_t>STRIP, rows.shape[0] - first), stride, rows.shape[1])
 
 
-cdef void measure(Rows strip, const float* vector, float* dots, float* scales) noexcept nogil:
-    """Write 1 over each row's length, or 0 if it has none; and its dot product with any vector."""
+cdef void measure(
+    Rows strip, const float* vector, float* dots, float* scales, bint cosine
+) noexcept nogil:
+    """Write each row's dot product with any vector, and its scale.
+
+    That is 0 for a zero row, and otherwise 1 over its length, or just 1 without `cosine`.
+    """
     cdef int64_t i, extremes = 0
     cdef const float* rows
     for i from 0 <= i < strip.count by LANES:
@@ -167,6 +179,8 @@ cdef void measure(Rows strip, const float* vector, float* dots, float* scales) n
     for i in range(strip.count if extremes else 0):
         if not is_ordinary(scales[i]):
             scales[i] = extreme_scale(strip.first + i * strip.stride, strip.dim)
+    for i in range(0 if cosine else strip.count):
+        scales[i] = scales[i] != 0
 
 
 cdef void multiply_rows(Rows strip, const float* vector, float* dots) noexcept nogil:
@@ -220,7 +234,7 @@ cdef void keep_best(
                     continue
                 store(scores + lanes * LANES, strip[lanes])
                 for i in range(lanes * LANES, min((lanes + 1) * LANES, rows - column)):
-                    if scores[i] > worst:
+                    if scores[i] > worst and (scales[column + i] or not queries.skip_zeros):
                         replace_root(heap, k, key_of(scores[i], first_row + column + i))
                         worst = score_of(heap[0])
 

@@ -1,11 +1,15 @@
 """Exact search against NumPy, on every instruction set."""
 
 import tracemalloc
+from itertools import product
 
 import numpy as np
 import pytest
 
+from w2vcli import Model
+from w2vcli.model.search.expressions import parse_plainly
 from w2vcli.model.search.ranking import Combinations, rank, unit
+from w2vcli.vocab import Vocab
 
 
 def normal(*shape, seed=0):
@@ -90,3 +94,23 @@ def test_the_matrix_is_not_copied(queries):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < matrix.nbytes / 4
+
+
+@pytest.mark.parametrize("options", [{}, {"metric": "dot"}, {"method": "mul"}])
+@pytest.mark.parametrize("queries", [1, 30])
+def test_a_zero_row_is_no_neighbour(isa, options, queries):
+    matrix = normal(6000, 100)
+    matrix[5:] = 0
+    model = Model(Vocab(["same"] * 6000), matrix)
+    for found in model.neighbours_batch([-matrix[0]] * queries, **options):
+        assert len(found) == 5
+
+
+def test_a_plain_expression_is_read_as_any_other():
+    model = Model(Vocab(["a", "b", "-", "c"]), normal(4, 5))
+    for tokens in product(["a", "b", "-", "+"], repeat=3):
+        if plain := parse_plainly(text := " ".join(tokens), model.vocab.row):
+            assert [(model.words[row], sign) for row, sign in zip(*plain, strict=True)] == (
+                model.parse(text)
+            )
+    assert parse_plainly("a - b + c", model.vocab.row) == ([0, 1, 3], [1, -1, 1])

@@ -66,10 +66,12 @@ def test_a_line_longer_than_a_block_is_one_text(model, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["v.npy", "v.w2v"])
-def test_the_rows_are_never_all_in_memory(tmp_path, name):
-    (tmp_path / "a.txt").write_text("dog\n" * 20_000)
+def test_the_rows_are_never_all_in_memory(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(embedding, "_BATCH_FLOATS", 1 << 16)
+    (tmp_path / "a.txt").write_text("dog\n" * 40_000)
+    embed, model = w2vcli.embed, plain_model(WORDS, 128)
     tracemalloc.start()
-    w2vcli.embed(plain_model(WORDS, 1000), tmp_path / "a.txt", tmp_path / name, threads=1)
+    embed(model, tmp_path / "a.txt", tmp_path / name, threads=1)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < (tmp_path / name).stat().st_size / 2

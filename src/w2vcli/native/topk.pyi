@@ -14,6 +14,7 @@ def scan(
     vectors: NDArray[np.float32],
     combinations: tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.float32], bool] | None,
     cosine: bool,
+    skip_zeros: bool,
     heaps: NDArray[np.uint64],
     products: NDArray[np.float32] | None = None,
 ) -> None: ...
@@ -23,6 +24,7 @@ def offer(
     first_row: int,
     rows: int,
     combinations: tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.float32], bool] | None,
+    skip_zeros: bool,
     heaps: NDArray[np.uint64],
 ) -> None: ...
 def decode(

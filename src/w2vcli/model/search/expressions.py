@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from itertools import groupby
+from itertools import groupby, zip_longest
 from typing import NamedTuple, TypeAlias
 
 from w2vcli.errors import W2VError
@@ -39,6 +39,19 @@ def parse_expression(text: str, is_word: IsWord, is_one_term: IsWord) -> list[Te
     if not terms:
         raise W2VError("the query is empty; give a word, or an expression such as 'a - b + c'")
     return terms
+
+
+def parse_plainly(
+    text: str, row_of: Callable[[str], int | None]
+) -> tuple[list[int], list[int]] | None:
+    """The rows and signs of the usual expression, in which known words and signs take turns."""
+    tokens, rows, signs = ["+", *text.split(" ")], [], []
+    for sign, word in zip_longest(tokens[::2], tokens[1::2], fillvalue=""):
+        if sign not in _SIGNS or not word or word in _SIGNS or (row := row_of(word)) is None:
+            return None
+        rows.append(row)
+        signs.append(_SIGNS[sign])
+    return rows, signs
 
 
 def parse_text(text: str, is_word: IsWord, is_one_term: IsWord, is_key: IsWord) -> list[Term]:

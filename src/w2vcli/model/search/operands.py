@@ -39,16 +39,16 @@ def nearest(
     cosine: bool,
     multiply: bool,
 ) -> list[list[Neighbour]]:
-    """For each query, the `k` best of the words whose rows are `matrix`."""
+    """For each query, the `k` best of the words whose rows are `matrix`, and not zero."""
     combinations = None
     if multiply:
         parts = [query.vectors for query in queries]
-        starts = np.array([0, *accumulate(map(len, parts))])
+        starts = np.array([0, *accumulate(map(len, parts))], np.int64)
         signs = np.array([sign for query in queries for sign in query.signs], np.float32)
         combinations = Combinations(starts, np.arange(len(signs)), signs, multiply=True)
     else:
         parts = [query.total(cosine) for query in queries]
     vectors = parts[0] if len(parts) == 1 else np.concatenate(parts)
     own_rows = [query.rows for query in queries]
-    keys = best_keys(matrix, vectors, k + max(map(len, own_rows)), combinations, cosine)
+    keys = best_keys(matrix, vectors, k + max(map(len, own_rows)), combinations, cosine, True)
     return native.topk.name_rows(keys, own_rows, k, *vocab.packed, Neighbour)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.errors import UsageError
-from w2vcli.model.search.expressions import Term
+from w2vcli.model.search.expressions import Term, parse_plainly
 from w2vcli.model.search.operands import Neighbour, Operands, nearest
 from w2vcli.model.search.spelling import UnknownWordError, UntrainedWordError
 
@@ -97,29 +97,13 @@ class Search:
         return operands
 
     def _answer(self, queries: list[Operands]) -> list[list[Neighbour]]:
-        found = self._nearest(queries)
-        for at, words in enumerate(found):
-            if self._has_untrained(words):
-                untrained = np.flatnonzero(~self.model.trained()).tolist()
-                [found[at]] = self._nearest(
-                    [queries[at]._replace(rows={*queries[at].rows, *untrained})]
-                )
+        matrix = self.model.candidates(self.limit)
+        k, cosine = min(self.k, len(matrix)), self.metric == "cosine"
+        found = nearest(matrix, self.model.vocab, queries, k, cosine, self.method == "mul")
         self.model.check_file()
         if self.min_score is None:
             return found
         return [[near for near in words if near.score >= self.min_score] for words in found]
-
-    def _nearest(self, queries: list[Operands]) -> list[list[Neighbour]]:
-        matrix = self.model.candidates(self.limit)
-        k, cosine = min(self.k, len(matrix)), self.metric == "cosine"
-        return nearest(matrix, self.model.vocab, queries, k, cosine, self.method == "mul")
-
-    def _has_untrained(self, words: list[Neighbour]) -> bool:
-        """In a sum a zero vector scores 0, which few answers come down to."""
-        if not words or (self.method == "add" and words[-1].score > 0):
-            return False
-        rows = (self.model.vocab.row(near.word) for near in words)
-        return not all(self.model.is_trained(row) for row in rows if row is not None)
 
 
 def similarity(model: "Model", first: Query, second: Query, metric: Metric) -> float:
@@ -146,6 +130,8 @@ def _operands(model: "Model", query: Query) -> Operands:
     if isinstance(query, WORD_TYPES):
         if (row := model.find(query)) is not None:
             return Operands(model.vectors[row : row + 1], [1], {row})
+        if plain := parse_plainly(str(query), model.vocab.row):
+            return Operands(model.vectors[plain[0]], plain[1], set(plain[0]))
         terms = model.parse(query) if isinstance(query, str) else [Term(str(query), 1)]
     else:
         terms = list(cast(Sequence[Term], query)) if isinstance(query, Sequence) else []

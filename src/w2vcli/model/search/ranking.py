@@ -3,10 +3,10 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from functools import cache, partial
 from threading import Lock
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -77,7 +77,7 @@ def rank(
 
     Each vector meets the matrix once, however many combinations it takes part in.
     """
-    keys = best_keys(matrix, vectors, k, combinations, cosine, threads)
+    keys = best_keys(matrix, vectors, k, combinations, cosine, False, threads)
     shape = len(keys), min(k, len(matrix))
     best = Ranking(np.empty(shape, np.int64), np.empty(shape, np.float32))
     native.topk.decode(keys, *best)
@@ -90,6 +90,7 @@ def best_keys(
     k: int,
     combinations: Combinations | None,
     cosine: bool,
+    skip_zeros: bool,
     threads: int | None = None,
 ) -> Keys:
     """As `rank`, but packed and sorted, with the `k` best at the end of each line."""
@@ -98,15 +99,22 @@ def best_keys(
     shape = count if combinations is None else len(combinations.starts) - 1, min(k, rows)
     if 0 in shape:
         return np.zeros(shape, np.uint64)
-    if isinstance(matrix, QuantizedMatrix) and count <= _FEW_VECTORS_FOR_CODES:
-        scan_codes = partial(_scan_codes, matrix, vectors, combinations, cosine, shape)
+    is_quantized = isinstance(matrix, QuantizedMatrix)
+    if is_quantized and count <= _FEW_VECTORS_FOR_CODES:
+        scan_codes = partial(
+            _scan_codes,
+            cast(QuantizedMatrix, matrix),
+            vectors,
+            combinations,
+            cosine,
+            skip_zeros,
+            shape,
+        )
         threads = min(threads or _cpus(), rows // _CODE_BLOCK_ROWS)
         return _sorted_keys(scan_codes, range(0, rows, _CODE_BLOCK_ROWS), threads)
     work = rows * dim * max(count, _FEW_VECTORS)
     uses_blas = count > _FEW_VECTORS and work > _THREAD_WORK
-    step = max(
-        (_DECODED_FLOATS if isinstance(matrix, QuantizedMatrix) else _BLOCK_FLOATS) // dim, 1
-    )
+    step = (_DECODED_FLOATS if is_quantized else _BLOCK_FLOATS) // dim or 1
     if uses_blas:
         step = min(max(min(step, _SCORE_FLOATS // count), _MIN_BLOCK_ROWS), rows)
         step = -(-step // kernel.COLUMN_MULTIPLE) * kernel.COLUMN_MULTIPLE
@@ -119,12 +127,14 @@ def best_keys(
             block = _plain_rows(matrix[start : start + step])
             if products is not None:
                 np.matmul(vectors, block.T, out=products[:, : len(block)])
-            kernel.scan(block, start, vectors, combinations, cosine, heaps, products)
+            kernel.scan(block, start, vectors, combinations, cosine, skip_zeros, heaps, products)
         return heaps
 
     starts = range(0, rows, step)
     threads = min(threads or _cpus(), work // _THREAD_WORK, len(starts))
-    with _one_blas_thread() if uses_blas else nullcontext():
+    if not uses_blas:
+        return _sorted_keys(scan, starts, threads)
+    with _one_blas_thread():
         return _sorted_keys(scan, starts, threads)
 
 
@@ -133,6 +143,7 @@ def _scan_codes(
     vectors: Floats,
     combinations: Combinations | None,
     cosine: bool,
+    skip_zeros: bool,
     shape: tuple[int, int],
     starts: Iterable[int],
 ) -> Keys:
@@ -144,7 +155,7 @@ def _scan_codes(
         codes = matrix.codes[block := slice(start, start + _CODE_BLOCK_ROWS)]
         native.codes.multiply(codes, *weights, products)
         scales[: len(codes)] = (matrix.unit_scales if cosine else matrix.scales)[block]
-        native.topk.offer(products, scales, start, len(codes), combinations, heaps)
+        native.topk.offer(products, scales, start, len(codes), combinations, skip_zeros, heaps)
     return heaps
 
 
