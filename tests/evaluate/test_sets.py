@@ -230,3 +230,11 @@ def test_the_shared_sentence_sets_are_read_whole(data, caplog):
         )
     assert len(read_set(data / "labelled/nsmc-test.tsv.zst").examples) == 10_000
     assert not caplog.records
+
+
+def test_columns_where_headings_are_numbers(read):
+    content = "a,b,1,2,3,mean\n" + rated("{0},{1},{2},0,0,{2}")
+    for columns in ("1,2,6", "1,2,3", "a,b,1", "a,b,03"):
+        assert triples(read(content, columns=columns)) == RATED
+    with pytest.raises(W2VError, match="number and another's heading"):
+        read(content, columns="a,b,3")

@@ -100,11 +100,31 @@ def find_layout(table: Table, rows: list[SetRow], wanted: Sequence[str]) -> Layo
     headings = table.header or [""] * table.width
     columns = [_Column(at, headings[at], cells) for at, cells in enumerate(sample)]
     if wanted:
-        chosen = [columns[table.column(name, "--columns")] for name in wanted]
+        chosen = [columns[at] for at in _find_columns(table, wanted)]
         if len({column.index for column in chosen}) < len(chosen):
             raise UsageError(f"{table.source}: --columns names one column twice")
         return _layout(chosen)
     return _plain_layout(table, [column for column in columns if column.cells])
+
+
+def _find_columns(table: Table, wanted: Sequence[str]) -> list[int]:
+    """Where raters' headings are numbers, `1,2,3` may mean either. Mostly one makes no sense."""
+    by_heading = {heading: at for at, heading in enumerate(table.header or ())}
+    by_place = {name: at for name, at in by_heading.items() if not name.isdecimal()}
+    by_place |= {str(at + 1): at for at in range(table.width)}
+    readings = {
+        tuple(places[name] for name in wanted)
+        for places in (by_heading, by_place)
+        if all(name in places for name in wanted)
+    }
+    sensible = [
+        list(columns)
+        for columns in readings
+        if len(set(columns)) == len(columns) and columns[0] not in table.numeric_columns
+    ]
+    if len(sensible) == 1 and any(name.isdecimal() and name in by_heading for name in wanted):
+        return sensible[0]
+    return [table.column(name, "--columns") for name in wanted]
 
 
 def _layout(chosen: list[_Column], section: int | None = None) -> Layout:

@@ -1,5 +1,6 @@
 """Sessions: whether a line's last item is among those suggested for the item before it."""
 
+import logging
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -25,6 +26,8 @@ from w2vcli.text.tokenizer import Tokenizer
 SUGGESTIONS = 10
 _BATCH_ITEMS = 1 << 13
 
+_log = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True)
 class SessionSet:
@@ -37,6 +40,12 @@ class SessionSet:
 
     def score(self, models: Sequence[Model]) -> list[Result]:
         """An unknown item is a miss, or else a smaller vocabulary would score higher."""
+        corpora = (model.provenance.corpus for model in models if model.provenance)
+        if any(corpus and self.name in corpus.names for corpus in corpora):
+            _log.warning(
+                f"a model was trained on a file named {self.name}; if it is this one, the score is "
+                "too high: train without each line's last item"
+            )
         known, hits = map(np.array, zip(*map(self._hits, models), strict=True))
         lines = len(self.endings)
         outcomes = Outcomes.of_accuracy(np.ones_like(known), hits)

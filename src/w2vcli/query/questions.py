@@ -61,7 +61,7 @@ class QueryRunner:
 
     def suggestions(self, suggester: "Suggester", queries: Sequence[str]) -> list[Answer]:
         """Rows of query, item and score."""
-        parsed = list(self._prepare(queries, self._terms))
+        parsed = list(self._prepare(queries, self._items))
         found = suggester.suggest_batch([terms for _, terms in parsed], self.k, limit=self.limit)
         return self._ranked_terms(parsed, found)
 
@@ -196,6 +196,12 @@ class QueryRunner:
             (_ranked(query, words), [term.word for term in terms])
             for (query, terms), words in zip(parsed, found, strict=True)
         )
+
+    def _items(self, query: str) -> list[Term]:
+        terms = self._terms(query)
+        if any(term.sign < 0 for term in terms):
+            raise W2VError(f"'{query}': suggestions are for an item, or for several joined by +")
+        return terms
 
     def _terms(self, query: str) -> list[Term]:
         terms = self.model.parse(query)
