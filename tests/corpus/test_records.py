@@ -268,7 +268,16 @@ def test_an_id_may_follow_its_texts_and_lie_above_them(read):
         assert read(content, "books.pages.text", id_field="books.meta.id") == (BOTH, ["7", "7"])
 
 
-def test_a_cut_json_document(read):
+def test_a_json_record_without_the_field_is_not_passed_over(read):
+    content = json.dumps([{"a": {"text": CAT}}, {"b": 1}])
+    with pytest.raises(W2VError, match=r"record 2: no field 'a.text' among \(b\)"):
+        read(content, "a.text")
+    assert read(content, "a.text", skip_invalid=True) == f"{CAT}\n\n"
+
+
+def test_damaged_json(read):
+    with pytest.raises(W2VError, match="line 1: not a JSON object"):
+        read(b"# A note\n" + in_format("json lines", [CAT]), "text", name="a.jsonl")
     with pytest.raises(W2VError, match="not valid JSON after record 1"):
         read(in_format("json", [CAT, DOG])[:-9], "text")
 

@@ -108,7 +108,7 @@ def test_any_split_into_blocks_gives_the_same_tokens(
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(scanning, "SCAN_BLOCK_BYTES", block)
         patch.setattr(records, "_LEAST_PART_BYTES", 50)
-        patch.setattr(blocks, "_HEAD_BYTES", 3)
+        patch.setattr(blocks, "_HEAD_BYTES", 5)
         corpus = encode([path], lowercase=lowercase, skip_invalid=True, memory=memory, threads=3)
     assert lines_of(corpus) == expected_lines(content, lowercase)
     assert items(corpus.vocab) == ranked(expected_lines(content, lowercase))

@@ -14,7 +14,8 @@ NATIVE = ["table_rows", "wikitext"]
 
 def seeds():
     yield b'1,"a ""b""\r\nc"\r\n2,d\n3, "e"\nid,text\n'
-    yield b"'''a''' {{b|{{{c}}}}} [[File:d|[[e|f]] [http://g h]]] ( ,) <ref>i</ref><!-- j -->\n{|\n|}"
+    yield b"'''a''' {{b|{{{c}}}}} [[File:d|[[e|f]] [http://g h]]] ( ,)"
+    yield b"<ref>i</ref><!-- j -->\n{|\n|}"
     yield "== a ==\n:[[ko:학교]] __TOC__ <br/>[//b c] <math x>".encode()
 
 

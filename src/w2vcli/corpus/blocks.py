@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from w2vcli.corpus.options import ReadOptions
 from w2vcli.errors import W2VError
-from w2vcli.files import StrPath, input_name, open_input
+from w2vcli.files import StrPath, input_name, open_input, plain_suffix
 from w2vcli.files.lines import SPACES, Readable, Replay, as_stream, cut_lines
 from w2vcli.native.cleaning import blank_wide_spaces, count_line_ends, find_broken, unfilled
 from w2vcli.resources import format_size
@@ -75,6 +75,7 @@ class TextFile:
     def __init__(self, path: StrPath, raw: io.BufferedReader, options: ReadOptions) -> None:
         self.path = path
         self.name = input_name(path)
+        self.suffix = plain_suffix(path)
         self.options = options
         self.raw = raw
         self.raw_head = raw.read(_HEAD_BYTES)
@@ -94,18 +95,19 @@ class TextFile:
     def head_lines(self) -> list[bytes]:
         """The head's whole lines, with their ends."""
         lines = self.head.splitlines(keepends=True)
-        return lines if len(self.head) < _HEAD_BYTES - len(codecs.BOM_UTF8) else lines[:-1]
+        return lines if self.is_short else lines[:-1]
 
     @property
-    def can_seek(self) -> bool:
-        return self.raw.seekable() and self.options.is_utf8
+    def is_short(self) -> bool:
+        """Whether the head is all of it."""
+        return len(self.head) < _HEAD_BYTES - len(codecs.BOM_UTF8)
 
     def blocks(self, size: int = 0, longest: int = 0) -> Iterator[Block]:
         """All the text, ending with a line end. Lines up to `longest` bytes are never cut."""
         return self._numbered(Replay(self.head, self._utf8.readinto), size, longest=longest)
 
     def blocks_between(self, start: float, stop: float, size: int = 0) -> Iterator[Block]:
-        """The text between two fractions of a file that `can_seek`. Parts meet between tokens."""
+        """The text between two fractions of a plain UTF-8 file. Parts meet between tokens."""
         length = self.raw.seek(0, io.SEEK_END)
         first, last = (_boundary(self.raw, int(length * cut)) for cut in (start, stop))
         self.raw.seek(first)

@@ -1,10 +1,11 @@
 """From the files of a corpus, in any format, to its text. Every command reads text through here."""
 
 import math
+import os
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from w2vcli.corpus.blocks import Block, open_text
+from w2vcli.corpus.blocks import Block, TextFile, open_text
 from w2vcli.corpus.options import ReadOptions
 from w2vcli.corpus.sentences import Sentences
 from w2vcli.corpus.skipping import SkippedTokens
@@ -12,6 +13,7 @@ from w2vcli.corpus.sources import Shard, Source, is_regular, list_files, take_sh
 from w2vcli.corpus.structured import reader_for
 from w2vcli.corpus.structured.fields import Selection
 from w2vcli.errors import UsageError
+from w2vcli.files import open_input
 from w2vcli.native.cleaning import blank_broken_tokens, blank_wide_spaces, count_line_ends
 from w2vcli.parallel import map_in_order
 from w2vcli.progress import Progress, Status, silent
@@ -108,11 +110,15 @@ def _plain_size(shard: Shard, options: ReadOptions, selection: Selection) -> int
     """None unless the shard is plain UTF-8 text, in which any place can be found at once."""
     if not is_regular(shard.path):
         return None
-    with open_text(shard.path, options) as file:
-        # Looking at each file now also refuses a wrong one before hours are spent on the others.
-        if reader_for(file, selection) or not file.can_seek:
+    with open_input(shard.path) as raw:
+        if not (raw.seekable() and options.is_utf8):
             return None
-        return int(file.raw.seek(0, 2) * (shard.stop - shard.start))
+        size = os.fstat(raw.fileno()).st_size
+        # A small file is read whole in any case, so its kind is not worth a look of its own.
+        is_small = shard.is_whole and size < _LEAST_PART_BYTES
+        if not is_small and reader_for(TextFile(shard.path, raw, options), selection):
+            return None
+        return int(size * (shard.stop - shard.start))
 
 
 def _read_part(shard: Shard, options: ReadOptions, size: int) -> Iterator[Block]:
@@ -126,7 +132,8 @@ def _read_file(
     with open_text(shard.path, options) as file:
         reader = reader_for(file, selection)
         # A pipe may be slow, and an error in it should not wait for a large block to fill.
-        blocks = reader(file, selection) if reader else file.blocks(size * is_regular(shard.path))
+        size = size if not file.is_short and is_regular(shard.path) else 0
+        blocks = reader(file, selection) if reader else file.blocks(size)
         yield from blocks if shard.is_whole else _take_turns(blocks, shard)
 
 

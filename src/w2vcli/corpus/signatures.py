@@ -32,11 +32,12 @@ _SIGNATURES = [
     (rb"(?:\S+(?:%b){10,} ?\r?\n){2}" % _DECIMAL, "a file of word vectors", _LEAVE_OUT),
     (rb"version https://git-lfs", "a Git LFS pointer", "run git lfs pull to get the file"),
 ]
+_ANY = re.compile(b"|".join(b"(%b)" % signature for signature, _, _ in _SIGNATURES), re.DOTALL)
 
 
 def describe_non_text(head: bytes) -> str | None:
     """What a file that starts so is, and what to do about it. None if it may be text."""
-    for signature, kind, remedy in _SIGNATURES:
-        if re.match(signature, head, re.DOTALL):
-            return f"this is {kind}; {remedy}"
-    return None
+    if not (found := _ANY.match(head)):
+        return None
+    _, kind, remedy = _SIGNATURES[(found.lastindex or 0) - 1]
+    return f"this is {kind}; {remedy}"

@@ -91,7 +91,7 @@ def _read_table(name: str, lines: Iterable[str], sample: list[str]) -> tuple[str
         raise W2VError(f"{name}: expected a word and then its count on each line") from None
     header = table.header or []
     first = int(header[:1] == [""])  # pandas numbers the rows in a column with no heading.
-    rows = (row for row in table.ragged_rows() if not table.is_comment(row))
+    rows: Iterator[Row] = (row for row in table.ragged_rows() if not table.is_comment(row))
     heading = next(filter(None, header[first + 1 :]), "")
     if header and not (_COUNT_HEADING.fullmatch(heading) or _ID_HEADING.fullmatch(heading)):
         heading, rows = "", chain([Row(table.header_line, header)], rows)

@@ -10,7 +10,6 @@ from typing import Any, TypeAlias
 from w2vcli.corpus.blocks import Block, TextFile
 from w2vcli.corpus.structured import fields
 from w2vcli.corpus.structured.fields import BadRecordError, Record, Selection, SkippedRecords
-from w2vcli.files import plain_suffix
 from w2vcli.files.lines import as_stream
 from w2vcli.native.cleaning import count_line_ends
 
@@ -20,12 +19,13 @@ _OBJECT = re.compile(rb'[\s\[]*\{\s*"[^"\n]*"\s*:')
 _LIST = re.compile(rb'\s*\[[\s\[]*["\d\]]')
 # NUL is no text, and a lone surrogate is half an emoji.
 _BROKEN = re.compile("[\0\ud800-\udfff]")
+_LINES_SUFFIXES = (".jsonl", ".ndjson")
 _SAMPLE = 200
 _parse = json.JSONDecoder(strict=False).decode  # Allows tabs within strings.
 
 
 def is_json(file: TextFile) -> bool:
-    if _OBJECT.match(file.head):
+    if _holds_objects(file):
         return True
     if not _LIST.match(file.head):
         return False
@@ -41,16 +41,22 @@ def is_json(file: TextFile) -> bool:
 
 
 def read(file: TextFile, selection: Selection) -> Iterator[Block]:
-    if selection.field is None and _OBJECT.match(file.head):
+    if selection.field is None and _holds_objects(file):
         raise fields.needs_field(file, "JSON", _fields_in(file.head))
     if _is_json_lines(file):
         return _from_lines(file, selection)
     return fields.pack(file, selection, _from_document(file, selection))
 
 
+def _holds_objects(file: TextFile) -> bool:
+    """If its name says JSON, a stray line at the top is an error to name, and no sign of text."""
+    is_named = file.suffix in (".json", *_LINES_SUFFIXES)
+    return bool(_OBJECT.match(file.head) or (is_named and _OBJECT.search(file.head, 0, 1000)))
+
+
 def _is_json_lines(file: TextFile) -> bool:
     lines = [line for line in file.head_lines if line.strip()]
-    if plain_suffix(file.path) in (".jsonl", ".ndjson") and not file.head.lstrip().startswith(b"["):
+    if file.suffix in _LINES_SUFFIXES and not file.head.lstrip().startswith(b"["):
         return not lines or lines[0].strip() != b"{"
     with suppress(ValueError, RecursionError, IndexError):
         _parse(lines[0].decode(errors="replace"))
@@ -162,12 +168,17 @@ class _Walk:
             for item in self._items():
                 yield from self._down(item, path, id_path, in_list=True)
         elif event[0] == "start_map" and path and not parts_here and (dot or not in_list):
+            others: dict[str, None] | None = {}
             for name, value in self._members():
                 if name == path or path.startswith(name + "."):
-                    skip = len(name) + 1
+                    skip, others = len(name) + 1, None
                     yield from self._down(value, path[skip:], id_path and id_path[skip:], in_list)
                 else:
                     self._skip(value)
+                    if others is not None and len(others) < _SAMPLE:
+                        others[name] = None
+            if in_list and others is not None:  # A record without the field.
+                yield others, path, id_path
         elif event[0] in ("start_array", "start_map") and not path and not in_list:
             yield from self._column(event)
         else:
@@ -217,7 +228,8 @@ def _fields_in(head: bytes) -> str:
     events = ijson.sendable_list()
     with suppress(ijson.JSONError, UnicodeDecodeError):
         parser = ijson.basic_parse_coro(events, multiple_values=True)
-        parser.send(re.sub(rb"\bNaN\b", b"null", head.decode(errors="replace").encode()))
+        text = head[max(head.find(b"{"), 0) :].decode(errors="replace")
+        parser.send(re.sub(r"\bNaN\b", "null", text).encode())
     with suppress(RecursionError):
         rest = iter(events)
         return fields.field_names(_build(next(rest), rest))

@@ -10,7 +10,6 @@ from w2vcli.corpus.blocks import BLOCK_BYTES, Block, TextFile
 from w2vcli.corpus.structured import fields
 from w2vcli.corpus.structured.fields import Selection, SkippedRecords
 from w2vcli.errors import W2VError
-from w2vcli.files import plain_suffix
 from w2vcli.files.tables import NotATableError, Table, is_usual_heading
 from w2vcli.native.cleaning import unfilled
 from w2vcli.native.table_rows import take_regular_rows
@@ -25,7 +24,7 @@ _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)")
 
 def is_table(file: TextFile) -> bool:
     """Whether the file plainly is one. Prose and tokens may hold commas and tabs too."""
-    suffix = plain_suffix(file.path)
+    suffix = file.suffix
     top = file.head[:4096].decode(errors="replace").splitlines()[: _MOST_TITLE_LINES + 1]
     headers = [line for line in top if _HEADER.fullmatch(line)]
     if not (headers or "\t" in top[0] or suffix in (".csv", ".tsv")):
