@@ -12,7 +12,7 @@ from w2vcli.resources import usable_cpus
 
 def main() -> None:
     modules = {module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)])}
-    topics = sorted(modules - {"__main__", "harness", "inputs", "shares"})
+    topics = sorted(modules - {"__main__", "harness", "inputs"})
     parser = argparse.ArgumentParser(prog="python -m bench")
     parser.add_argument("topics", nargs="*", help=f"some of {', '.join(topics)}; default all")
     parser.add_argument("--data", type=Path, default=os.environ.get("W2V_DATA"))

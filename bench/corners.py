@@ -24,6 +24,7 @@ def run(bench: Bench) -> None:
             f"import w2vcli; w2vcli.train(map(str.split, open({text.name!r})), "
             f"epochs=1, threads={bench.threads})"
         ),
+        "only making those lists": python(f"for line in open({text.name!r}): line.split()"),
         "64 threads": w2v("train", text, *options, "--threads", 64),
         "a million-word vocabulary": w2v("train", wide, *options, "--min-count", 1),
         "--memory 256M": w2v("train", text, *options, "--memory", "256M"),

@@ -14,8 +14,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from bench.harness import Bench
+from bench.harness import Bench, print_table
+from bench.inputs import derived
 
+_COPIES = 10
+_CORES = 64
 _SAMPLE_SECONDS = 0.004
 _START = """
 import atexit, os, sys, time
@@ -51,6 +54,22 @@ class Shares(NamedTuple):
 
 
 COLUMNS = ["CPU seconds", "Under the GIL", "Serial", "Projected seconds"]
+
+
+def run(bench: Bench) -> None:
+    text = bench.corpus("en")
+    corpora = {
+        "one plain file": [derived(bench, "en10.txt", lambda: [text.read_bytes()] * _COPIES)],
+        f"{_COPIES} zstd shards": [next(bench.data.glob("corpora/en-*"))] * _COPIES,
+    }
+    options = ["--min-count", 5 * _COPIES, "--threads", _CORES, "-q", "-o", "shares.bin"]
+    rows = (
+        [name, *of_command(bench, _CORES, "train", *files, *options).cells()]
+        for name, files in corpora.items()
+    )
+    print_table(
+        f"`w2v train` on {_COPIES} times en.txt, with {_CORES} threads", ["", *COLUMNS], rows
+    )
 
 
 def of_command(bench: Bench, cores: int, *args: object) -> Shares:
