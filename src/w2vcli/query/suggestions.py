@@ -7,10 +7,8 @@ import numpy as np
 
 from w2vcli.errors import UsageError
 from w2vcli.model import Floats, Model, Neighbour
-from w2vcli.model.search.operands import Operands, nearest
+from w2vcli.model.search.operands import Operands
 from w2vcli.model.search.queries import Query, Search
-
-_NEVER = -1e30
 
 
 class Suggester:
@@ -52,20 +50,16 @@ class Suggester:
 class _FittedSearch(Search):
     table: Floats
 
-    def _look_up(self, query: Query) -> Operands:
-        operands = Search._look_up(self, query)
+    def operands(self, query: Query) -> Operands:
+        operands = Search.operands(self, query)
         if not operands.rows or min(operands.signs) < 0:
             raise UsageError("suggestions are for an item, or for several joined by +")
         dim, own = self.model.dim, self.table[list(operands.rows)].mean(axis=0)
         swapped = np.hstack([own[dim:-1] / 2, own[:dim] / 2, np.float32(1)])
         return Operands(swapped[None], [1], operands.rows)
 
-    def _nearest(self, queries: list[Operands]) -> list[list[Neighbour]]:
-        matrix = self.table[: self.limit]
-        return nearest(matrix, self.model.vocab, queries, min(self.k, len(matrix)), False, False)
-
-    def _has_untrained(self, words: list[Neighbour]) -> bool:
-        return bool(words) and words[-1].score < _NEVER / 2
+    def candidates(self) -> Floats:
+        return self.table[: self.limit]
 
 
 def _fitted_table(model: Model) -> Floats | None:
@@ -76,5 +70,6 @@ def _fitted_table(model: Model) -> Floats | None:
     if weights.objective.loss != "negative" or weights.ngrams or weights.positions is not None:
         return None
     shares = np.maximum(counts, 1) / max(counts.sum(), 1)
-    priors = np.where(model.trained(), np.log(shares), _NEVER).astype(np.float32)
-    return np.hstack([weights.output, weights.input, priors[:, None]])
+    table = np.hstack([weights.output, weights.input, np.log(shares, dtype=np.float32)[:, None]])
+    table[~model.trained()] = 0  # A search leaves out rows of zeros.
+    return table

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from w2vcli.errors import UsageError
 from w2vcli.model.search.expressions import Term, parse_plainly
 from w2vcli.model.search.operands import Neighbour, Operands, nearest
+from w2vcli.model.search.ranking import Floats
 from w2vcli.model.search.spelling import UnknownWordError, UntrainedWordError
 
 if TYPE_CHECKING:
@@ -60,7 +61,7 @@ class Search:
             raise UsageError("the least score must be a number, not nan")
 
     def one(self, query: Query) -> list[Neighbour]:
-        return self._answer([self._look_up(query)])[0]
+        return self._answer([self.operands(query)])[0]
 
     def many(self, queries: Iterable[Query], strict: bool) -> list[list[Neighbour]]:
         if isinstance(queries, str):
@@ -69,7 +70,7 @@ class Search:
 
         def look_up(query: Query) -> Operands | None:
             try:
-                return self._look_up(query)
+                return self.operands(query)
             except UnknownWordError as error:
                 if strict:
                     raise
@@ -89,15 +90,19 @@ class Search:
             )
         return answers
 
-    def _look_up(self, query: Query) -> Operands:
+    def operands(self, query: Query) -> Operands:
         operands = _operands(self.model, query)
         for row in operands.rows:
             if not self.model.is_trained(row):
                 raise UntrainedWordError(self.model.vocab.word(row))
         return operands
 
+    def candidates(self) -> Floats:
+        """The rows to search. `query.suggestions` overrides this and `operands`."""
+        return self.model.candidates(self.limit)
+
     def _answer(self, queries: list[Operands]) -> list[list[Neighbour]]:
-        matrix = self.model.candidates(self.limit)
+        matrix = self.candidates()
         k, cosine = min(self.k, len(matrix)), self.metric == "cosine"
         found = nearest(matrix, self.model.vocab, queries, k, cosine, self.method == "mul")
         self.model.check_file()
