@@ -133,3 +133,14 @@ def test_a_full_model_suggests_by_both_matrices(w2v, saved, tmp_path):
     assert json.loads(w2v("eval", "m.w2v", "--next", path, "--json").out)["score"] == 0.5
     rows = [row.split("\t") for row in w2v("query", "m.w2v", "--next", "--all").out.splitlines()]
     assert [item for query, item, _ in rows if query == "3"] == wanted[:10]
+
+
+def test_a_word_with_no_row_is_read_by_its_morphemes(saved):
+    pytest.importorskip("mecab_ko")
+    model = model_of(학교=[1, 0, 0], 교실=[1, 1, 0], 병원=[0, 0, 1], 약국=[0, 1, 1], 에서=[1, 1, 1])
+    pairs = saved(["학교에서\t교실\t9", "학교\t병원\t1"])
+    assert evaluate(model, pairs).coverage == 0.5
+    model = model.with_tokenizer("mecab")
+    assert evaluate(model, pairs).score == pytest.approx(1)
+    questions = saved(["학교에서 교실 병원 약국", "학교 교실 병원 약국에서"])
+    assert (evaluate(model, questions).score, evaluate(model, questions).coverage) == (1, 0.5)

@@ -225,3 +225,14 @@ def test_a_word_made_from_subwords_is_marked(drawn, tmp_path):
         "the",
     ]
     assert "made from subwords" in drawn[0].texts[0].get_text()
+
+
+def test_scaling_recovers_distances_that_fit_a_plane():
+    from w2vcli.plot.scene import _fit_distances
+
+    def distances(points):
+        return np.linalg.norm(points[:, None] - points, axis=2)
+
+    true, noise = np.random.default_rng(0).standard_normal((2, 20, 2))
+    fitted = _fit_distances(true + noise / 5, distances(true))
+    assert distances(fitted) == pytest.approx(distances(true), abs=1e-3)
