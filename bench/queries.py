@@ -1,33 +1,32 @@
 """Queries and evaluation, beside gensim."""
 
-import subprocess
-import time
-from collections.abc import Callable, Sequence
-from pathlib import Path
-
 import numpy as np
 
-from bench.harness import W2V, Bench, Run, print_race, print_table, python, w2v
-from bench.inputs import random_vectors
+from bench.harness import W2V, Bench, Run, print_race, python, w2v
+from bench.inputs import random_vectors, trained
 from w2vcli import load
 
 _WORDS, _DIM, _QUERIES = 500_000, 300, 2000
-_SMALL_WORDS = 1000
+_SMALL_WORDS, _ALL_WORDS = 1000, 50_000
 
 
 def run(bench: Bench) -> None:
-    trained = bench.work / "analogies.bin"
-    if not trained.exists():
-        subprocess.run([W2V, "train", bench.corpus("en"), "-q", "-o", trained], check=True)
-    calls = _time_calls(trained)
+    vectors = bench.work / trained(bench, "en.bin", bench.corpus("en"))
     _race_queries(bench)
 
     questions = bench.data / "eval/en/questions-words.txt"
-    score = _gensim(trained, f"v.evaluate_word_analogies('{questions}')")
-    timings = bench.race({"w2v": w2v("eval", trained, questions), "gensim": score})
-    shape = "{:,} x {}".format(*load(trained).vectors.shape)
+    score = _gensim(vectors, f"v.evaluate_word_analogies('{questions}')")
+    timings = bench.race({"w2v": w2v("eval", vectors, questions), "gensim": score})
+    shape = "{:,} x {}".format(*load(vectors).vectors.shape)
     print_race(f"Google analogies, {shape}", timings)
-    print_table(f"Python calls in a loop, {shape}", ["", "w2v, µs", "gensim, µs", "Ratio"], calls)
+
+    loop = f"""for word in v.index_to_key[:{_ALL_WORDS}]:
+        print(v.most_similar(word, topn=20, restrict_vocab={_ALL_WORDS}))"""
+    runs = {
+        "w2v": w2v("query", vectors, "--all", "-k", 20, "--limit", _ALL_WORDS),
+        "gensim": _gensim(vectors, loop),
+    }
+    print_race(f"The top 20 of each of {_ALL_WORDS:,} words", bench.race(runs))
 
 
 def _race_queries(bench: Bench) -> None:
@@ -60,34 +59,3 @@ def _gensim(path: object, code: str) -> Run:
         "from gensim.models import KeyedVectors\n"
         f"v = KeyedVectors.load_word2vec_format('{path}', binary=True)\n{code}"
     )
-
-
-def _time_calls(path: Path) -> list[list[str]]:
-    from gensim.models import KeyedVectors
-
-    ours, theirs = load(path), KeyedVectors.load_word2vec_format(path, binary=True)
-    theirs.fill_norms()
-    # As often as they occur in text, by Zipf's law.
-    rows = len(ours) ** np.random.default_rng(0).random(100_000) - 1
-    words = [ours.words[int(row)] for row in rows]
-    calls = {
-        "model[word]": (words, ours.__getitem__, theirs.__getitem__),
-        "similarity": (
-            words,
-            lambda word: ours.similarity(word, words[0]),
-            lambda word: theirs.similarity(word, words[0]),
-        ),
-        "neighbours": (words[:500], ours.neighbours, theirs.most_similar),
-    }
-    table = []
-    for name, (asked, *functions) in calls.items():
-        our, their = (_microseconds(function, asked) for function in functions)
-        table.append([name, f"{our:.2f}", f"{their:.2f}", f"{their / our:.1f}x"])
-    return table
-
-
-def _microseconds(function: Callable[[str], object], words: Sequence[str]) -> float:
-    started = time.perf_counter()
-    for word in words:
-        function(word)
-    return (time.perf_counter() - started) / len(words) * 1e6

@@ -8,7 +8,7 @@ Rows may be padded, but not strided within.
 from cpython.unicode cimport PyUnicode_DecodeUTF8
 from libc.math cimport INFINITY, sqrt, sqrtf
 from libc.stdint cimport int64_t, uint32_t, uint64_t
-from libc.stdlib cimport free, malloc
+from libc.stdlib cimport calloc, free
 from libc.string cimport memcpy
 
 from simd cimport LANES, load, splat, store, vec
@@ -20,6 +20,13 @@ cdef extern from "row_dots.h" nogil:
         float* dots, float* squares,
     )
     bint any_above(const vec* values, int count, float bound)
+
+
+cdef extern from "helpers.h" nogil:
+    void run_with_helpers(void (*task)(void*, long) noexcept nogil, void* work, long limit)
+    void help_until_idle()
+    long missing_helpers(long count)
+    long take_next(long* next, long count)
 
 
 cdef extern from *:
@@ -34,6 +41,8 @@ cdef enum:
     # Rows are scored a strip at a time, in registers.
     VECTORS = 8
     STRIP = VECTORS * LANES
+    # Threads take this much of a block at a time.
+    PART_FLOATS = 1 << 15
 
 COLUMN_MULTIPLE = STRIP
 
@@ -50,16 +59,27 @@ cdef struct Queries:
     const float* weights
     bint multiply
     bint skip_zeros  # Rows whose scale is 0 are no answers.
+    uint64_t* heaps
+    int64_t k, heap_stride
+
+
+cdef struct Scan:
+    Rows block, vectors
+    int64_t first_row
+    long* next_row
+    bint cosine
+    Queries queries
+    float* scratch  # For each thread, a strip of scales and then one of products for each vector.
 
 
 def normalize(const float[:, :] rows, float[:, ::1] out):
     """Write each row at length 1, or as zeros if it has no length."""
     cdef float scales[STRIP]
     cdef int64_t first, i, column
-    cdef Rows strip
+    cdef Rows whole = rows_of(rows), strip
     with nogil:
-        for first from 0 <= first < rows.shape[0] by STRIP:
-            strip = strip_at(rows, first)
+        for first from 0 <= first < whole.count by STRIP:
+            strip = strip_at(whole, first)
             measure(strip, NULL, NULL, scales, True)
             for i in range(strip.count):
                 for column in range(strip.dim):
@@ -67,57 +87,57 @@ def normalize(const float[:, :] rows, float[:, ::1] out):
 
 
 def scan(
-    const float[:, :] block, int64_t first_row, const float[:, ::1] vectors, combinations,
-    bint cosine, bint skip_zeros, uint64_t[:, ::1] heaps, const float[:, ::1] products=None,
+    const float[:, :] block, int64_t first_row, const float[:, :] vectors, combinations,
+    bint cosine, bint skip_zeros, uint64_t[:, ::1] heaps, long threads,
 ):
-    """Offer the rows of `block` to each query's heap.
+    """Offer the rows of `block` to each query's heaps, which lie side by side, one a thread.
 
-    `products`, if given, is `vectors @ block.T`, with columns padded to `COLUMN_MULTIPLE`.
+    Threads that are in `serve` join in.
     """
-    cdef Queries queries = queries_of(combinations, heaps.shape[0], skip_zeros)
-    cdef bint computes = products is None
-    cdef int64_t width = STRIP if computes else products.shape[1], first, i
-    # A scale for each column, and then the dot products, unless they were given.
-    cdef float* scales = <float*>malloc((1 + computes * vectors.shape[0]) * width * sizeof(float))
-    if not scales:
+    cdef Queries queries = queries_of(combinations, skip_zeros, heaps, threads)
+    cdef float* scratch = <float*>calloc(threads * (1 + vectors.shape[0]) * STRIP, sizeof(float))
+    if not scratch:
         raise MemoryError
-    cdef float* dots = scales + width
-    cdef Rows strip
+    cdef long next_row = 0
+    cdef Scan work = Scan(
+        rows_of(block), rows_of(vectors), first_row, &next_row, cosine, queries, scratch
+    )
     with nogil:
-        for i in range((1 + computes * vectors.shape[0]) * width):
-            scales[i] = 1
-        for first from 0 <= first < block.shape[0] by STRIP:
-            strip = strip_at(block, first)
-            if computes:
-                measure(strip, &vectors[0, 0], dots, scales, cosine)
-                for i in range(1, vectors.shape[0]):
-                    multiply_rows(strip, &vectors[i, 0], dots + i * STRIP)
-                keep_best(queries, dots, width, scales, first_row + first, strip.count, heaps)
-            else:
-                measure(strip, NULL, NULL, scales + first, cosine)
-        if not computes:
-            keep_best(queries, &products[0, 0], width, scales, first_row, block.shape[0], heaps)
-    free(scales)
+        run_with_helpers(scan_parts, &work, threads)
+    free(scratch)
+
+
+def serve():
+    """Help with scans for as long as they keep coming."""
+    with nogil:
+        help_until_idle()
+
+
+def reserve_helpers(long count):
+    """How many calls of `serve` the caller must start, for `count` to be running."""
+    return missing_helpers(count)
+
+
+def row_scales(const float[:, :] block, bint cosine, float[::1] scales):
+    """Write the `scales` that `offer` takes."""
+    cdef Rows rows = rows_of(block)
+    cdef int64_t first
+    with nogil:
+        for first from 0 <= first < rows.count by STRIP:
+            measure(strip_at(rows, first), NULL, NULL, &scales[first], cosine)
 
 
 def offer(
     const float[:, ::1] products, const float[::1] scales, int64_t first_row, int64_t rows,
     combinations, bint skip_zeros, uint64_t[:, ::1] heaps,
 ):
-    """As `scan`, for rows whose similarities are `products * scales`. Both are padded."""
-    cdef Queries queries = queries_of(combinations, heaps.shape[0], skip_zeros)
+    """As `scan`, for rows whose similarities are `products * scales`.
+
+    Both are padded to `COLUMN_MULTIPLE`.
+    """
+    cdef Queries queries = queries_of(combinations, skip_zeros, heaps, 1)
     with nogil:
-        keep_best(queries, &products[0, 0], products.shape[1], &scales[0], first_row, rows, heaps)
-
-
-cdef Queries queries_of(combinations, int64_t count, bint skip_zeros):
-    """It points into the arrays of `combinations`."""
-    cdef const int64_t[::1] starts, terms
-    cdef const float[::1] weights
-    if combinations is None:
-        return Queries(count, NULL, NULL, NULL, False, skip_zeros)
-    starts, terms, weights, multiply = combinations
-    return Queries(count, &starts[0], &terms[0], &weights[0], multiply, skip_zeros)
+        keep_best(queries, &products[0, 0], products.shape[1], &scales[0], first_row, rows)
 
 
 def decode(const uint64_t[:, ::1] keys, int64_t[:, ::1] rows, float[:, ::1] scores):
@@ -153,9 +173,44 @@ def name_rows(
     return answers
 
 
-cdef inline Rows strip_at(const float[:, :] rows, int64_t first) noexcept nogil:
+cdef Queries queries_of(combinations, bint skip_zeros, uint64_t[:, ::1] heaps, long threads):
+    """It points into the arrays of `combinations`."""
+    cdef const int64_t[::1] starts, terms
+    cdef const float[::1] weights
+    cdef int64_t count = heaps.shape[0], stride = heaps.shape[1]
+    cdef Queries queries = Queries(
+        count, NULL, NULL, NULL, False, skip_zeros, &heaps[0, 0], stride // threads, stride
+    )
+    if combinations is not None:
+        starts, terms, weights, queries.multiply = combinations
+        queries.starts, queries.terms, queries.weights = &starts[0], &terms[0], &weights[0]
+    return queries
+
+
+cdef inline Rows rows_of(const float[:, :] rows) noexcept:
     cdef int64_t stride = rows.strides[0] // <int64_t>sizeof(float)
-    return Rows(&rows[first, 0], min(<int64_t>STRIP, rows.shape[0] - first), stride, rows.shape[1])
+    return Rows(&rows[0, 0], rows.shape[0], stride, rows.shape[1])
+
+
+cdef inline Rows strip_at(Rows rows, int64_t first) noexcept nogil:
+    cdef int64_t count = min(<int64_t>STRIP, rows.count - first)
+    return Rows(rows.first + first * rows.stride, count, rows.stride, rows.dim)
+
+
+cdef void scan_parts(void* shared, long thread) noexcept nogil:
+    cdef Scan work = (<Scan*>shared)[0]
+    cdef float* scales = work.scratch + thread * (1 + work.vectors.count) * STRIP
+    cdef float* dots = scales + STRIP
+    cdef int64_t part = (PART_FLOATS // (work.block.dim * STRIP) + 1) * STRIP, start, first, i
+    cdef Rows strip
+    work.queries.heaps += thread * work.queries.k
+    while (start := take_next(work.next_row, part)) < work.block.count:
+        for first from start <= first < min(start + part, work.block.count) by STRIP:
+            strip = strip_at(work.block, first)
+            measure(strip, work.vectors.first, dots, scales, work.cosine)
+            for i in range(1, work.vectors.count):
+                multiply_rows(strip, work.vectors.first + i * work.vectors.stride, dots + i * STRIP)
+            keep_best(work.queries, dots, STRIP, scales, work.first_row + first, strip.count)
 
 
 cdef void measure(
@@ -207,16 +262,16 @@ cdef float extreme_scale(const float* row, int64_t dim) noexcept nogil:
 
 cdef void keep_best(
     Queries queries, const float* dots, int64_t stride, const float* scales,
-    int64_t first_row, int64_t rows, uint64_t[:, ::1] heaps,
+    int64_t first_row, int64_t rows,
 ) noexcept nogil:
     """`dots[vector * stride + column] * scales[column]` is a similarity."""
     cdef vec strip[VECTORS]
     cdef float scores[STRIP]
-    cdef int64_t query, column, i, lanes, k = heaps.shape[1]
+    cdef int64_t query, column, i, lanes, k = queries.k
     cdef uint64_t* heap
     cdef float worst
     for query in range(queries.count):
-        heap = &heaps[query, 0]
+        heap = queries.heaps + query * queries.heap_stride
         worst = score_of(heap[0])
         for column from 0 <= column < rows by STRIP:
             if not queries.starts:

@@ -1,6 +1,9 @@
 """Exact search against NumPy, on every instruction set."""
 
+import os
 import tracemalloc
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 
 import numpy as np
@@ -114,3 +117,18 @@ def test_a_plain_expression_is_read_as_any_other():
                 model.parse(text)
             )
     assert parse_plainly("a - b + c", model.vocab.row) == ([0, 1, 3], [1, -1, 1])
+
+
+def test_callers_share_the_helpers_and_a_forked_child_needs_none():
+    matrix = np.tile(normal(50, 100), (200, 1))
+
+    def is_right(query):
+        rows = rank(matrix, matrix[query % 50, None], 3, threads=3).rows
+        return rows.tolist() == [[query % 50 + 50 * n for n in range(3)]]
+
+    with ThreadPoolExecutor(3) as callers:
+        assert all(callers.map(is_right, range(600)))
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        if not (child := os.fork()):
+            os._exit(not is_right(7))
+    assert os.waitpid(child, 0)[1] == 0

@@ -4,9 +4,10 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache, partial
+from dataclasses import dataclass
+from functools import cache
 from threading import Lock
-from typing import Any, NamedTuple, TypeAlias, cast
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,9 +30,13 @@ _MIN_BLOCK_ROWS = 512
 # For more vectors than this, decoding a quantised block once beats reading its codes for each.
 _FEW_VECTORS_FOR_CODES = 8
 _CODE_BLOCK_ROWS = 1 << 15
-_DECODED_FLOATS = 1 << 17
+_COPIED_FLOATS = 1 << 17
 # With fewer multiply-adds than this to do, a thread costs more to wake than it saves.
 _THREAD_WORK = 1 << 24
+# A helper that is awake already pays its way on far less.
+_HELPER_FLOATS = 1 << 18
+# Ctrl-C is heard between blocks.
+_SHARED_FLOATS = 1 << 26
 # BLAS has one thread count for the whole process, so searches that change it take turns.
 _BLAS_LOCK = Lock()
 
@@ -94,75 +99,93 @@ def best_keys(
     threads: int | None = None,
 ) -> Keys:
     """As `rank`, but packed and sorted, with the `k` best at the end of each line."""
-    kernel, (rows, dim), count = native.topk, matrix.shape, len(vectors)
+    (rows, dim), count = matrix.shape, len(vectors)
     vectors = unit(vectors) if cosine else np.ascontiguousarray(vectors, np.float32)
     shape = count if combinations is None else len(combinations.starts) - 1, min(k, rows)
     if 0 in shape:
         return np.zeros(shape, np.uint64)
-    is_quantized = isinstance(matrix, QuantizedMatrix)
-    if is_quantized and count <= _FEW_VECTORS_FOR_CODES:
-        scan_codes = partial(
-            _scan_codes,
-            cast(QuantizedMatrix, matrix),
-            vectors,
-            combinations,
-            cosine,
-            skip_zeros,
-            shape,
-        )
-        threads = min(threads or _cpus(), rows // _CODE_BLOCK_ROWS)
-        return _sorted_keys(scan_codes, range(0, rows, _CODE_BLOCK_ROWS), threads)
-    work = rows * dim * max(count, _FEW_VECTORS)
-    uses_blas = count > _FEW_VECTORS and work > _THREAD_WORK
-    step = (_DECODED_FLOATS if is_quantized else _BLOCK_FLOATS) // dim or 1
-    if uses_blas:
-        step = min(max(min(step, _SCORE_FLOATS // count), _MIN_BLOCK_ROWS), rows)
-        step = -(-step // kernel.COLUMN_MULTIPLE) * kernel.COLUMN_MULTIPLE
-
-    def scan(starts: Iterable[int]) -> Keys:
-        heaps = np.zeros(shape, np.uint64)
-        # The spare columns keep the stride off a power of two, where rows share cache sets.
-        products = np.zeros((count, step + 16), np.float32) if uses_blas else None
-        for start in starts:
-            block = _plain_rows(matrix[start : start + step])
-            if products is not None:
-                np.matmul(vectors, block.T, out=products[:, : len(block)])
-            kernel.scan(block, start, vectors, combinations, cosine, skip_zeros, heaps, products)
-        return heaps
-
-    starts = range(0, rows, step)
-    threads = min(threads or _cpus(), work // _THREAD_WORK, len(starts))
-    if not uses_blas:
-        return _sorted_keys(scan, starts, threads)
-    with _one_blas_thread():
-        return _sorted_keys(scan, starts, threads)
-
-
-def _scan_codes(
-    matrix: QuantizedMatrix,
-    vectors: Floats,
-    combinations: Combinations | None,
-    cosine: bool,
-    skip_zeros: bool,
-    shape: tuple[int, int],
-    starts: Iterable[int],
-) -> Keys:
-    """Score quantised rows without decoding them."""
-    heaps, weights = np.zeros(shape, np.uint64), matrix.weights_of(vectors)
-    width = min(len(matrix), _CODE_BLOCK_ROWS) + native.topk.COLUMN_MULTIPLE
-    products, scales = np.zeros((len(vectors), width), np.float32), np.zeros(width, np.float32)
-    for start in starts:
-        codes = matrix.codes[block := slice(start, start + _CODE_BLOCK_ROWS)]
-        native.codes.multiply(codes, *weights, products)
-        scales[: len(codes)] = (matrix.unit_scales if cosine else matrix.scales)[block]
-        native.topk.offer(products, scales, start, len(codes), combinations, skip_zeros, heaps)
-    return heaps
-
-
-def _sorted_keys(scan: Callable[[Iterable[int]], Keys], starts: range, threads: int) -> Keys:
-    keys = _share_out(scan, starts, threads) if threads > 1 else scan(starts)
+    search = _Search(vectors, combinations, cosine, skip_zeros, shape)
+    threads = threads or _cpus()
+    if isinstance(matrix, QuantizedMatrix) and count <= _FEW_VECTORS_FOR_CODES:
+        keys = search.by_codes(matrix, threads)
+    elif count > _FEW_VECTORS and rows * dim * count > _THREAD_WORK:
+        keys = search.by_blas(matrix, threads)
+    else:
+        keys = search.directly(matrix, threads)
     keys.sort()
     return keys
+
+
+@dataclass(slots=True)
+class _Search:
+    """Three ways to fill the same heaps. Each gives those of all its threads, side by side."""
+
+    vectors: Floats
+    combinations: Combinations | None
+    cosine: bool
+    skip_zeros: bool
+    shape: tuple[int, int]
+
+    def directly(self, matrix: Floats, threads: int) -> Keys:
+        kernel, (rows, dim), (queries, k) = native.topk, matrix.shape, self.shape
+        step = (_SHARED_FLOATS if _is_plain(matrix) else _COPIED_FLOATS) // dim or 1
+        threads = min(threads, min(rows, step) * dim // _HELPER_FLOATS) or 1
+        heaps = np.zeros((queries, threads * k), np.uint64)
+        query = self.vectors, self.combinations, self.cosine, self.skip_zeros
+        for start in range(0, rows, step):
+            block = _plain_rows(matrix[start : start + step])
+            for _ in range(kernel.reserve_helpers(threads - 1)):
+                _pool().submit(kernel.serve)
+            kernel.scan(block, start, *query, heaps, threads)
+        return heaps
+
+    def by_blas(self, matrix: Floats, threads: int) -> Keys:
+        (rows, dim), count = matrix.shape, len(self.vectors)
+        step = (_BLOCK_FLOATS if _is_plain(matrix) else _COPIED_FLOATS) // dim
+        step = min(max(min(step, _SCORE_FLOATS // count), _MIN_BLOCK_ROWS), rows)
+
+        def score(part: slice, products: Floats, scales: Floats) -> None:
+            block = _plain_rows(matrix[part])
+            np.matmul(self.vectors, block.T, out=products[:, : len(block)])
+            native.topk.row_scales(block, self.cosine, scales)
+
+        with _one_blas_thread():
+            return self._offer(score, rows, step, min(threads, rows * dim * count // _THREAD_WORK))
+
+    def by_codes(self, matrix: QuantizedMatrix, threads: int) -> Keys:
+        """Score quantised rows without decoding them."""
+        weights, rows = matrix.weights_of(self.vectors), len(matrix)
+
+        def score(part: slice, products: Floats, scales: Floats) -> None:
+            codes = matrix.codes[part]
+            native.codes.multiply(codes, *weights, products)
+            scales[: len(codes)] = (matrix.unit_scales if self.cosine else matrix.scales)[part]
+
+        step = min(rows, _CODE_BLOCK_ROWS)
+        return self._offer(score, rows, step, min(threads, rows // step))
+
+    def _offer(
+        self, score: Callable[[slice, Floats, Floats], None], rows: int, step: int, threads: int
+    ) -> Keys:
+        """`score` writes the products and scales of `step` rows at a time."""
+        kernel = native.topk
+        # The spare columns keep the stride off a power of two, where rows share cache sets.
+        width = step + -step % kernel.COLUMN_MULTIPLE + 16
+
+        def scan(starts: Iterable[int]) -> Keys:
+            heaps, scales = np.zeros(self.shape, np.uint64), np.zeros(width, np.float32)
+            products = np.zeros((len(self.vectors), width), np.float32)
+            for start in starts:
+                score(slice(start, start + step), products, scales)
+                size = min(step, rows - start)
+                kernel.offer(
+                    products, scales, start, size, self.combinations, self.skip_zeros, heaps
+                )
+            return heaps
+
+        starts = range(0, rows, step)
+        threads = min(threads, len(starts))
+        return _share_out(scan, starts, threads) if threads > 1 else scan(starts)
 
 
 def _share_out(scan: Callable[[Iterable[int]], Keys], starts: range, threads: int) -> Keys:
@@ -186,11 +209,13 @@ def _pool() -> ThreadPoolExecutor:
 os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
+def _is_plain(matrix: Floats) -> bool:
+    """As the kernel reads rows: float32, with any padding only between them."""
+    return isinstance(matrix, np.ndarray) and matrix.dtype == np.float32 and matrix.strides[1] == 4
+
+
 def _plain_rows(matrix: Floats) -> Floats:
-    """As the kernel reads them: float32, with any padding only between the rows."""
-    matrix = np.asarray(matrix)
-    usable = matrix.dtype == np.float32 and matrix.strides[1] == matrix.itemsize
-    return matrix if usable else np.ascontiguousarray(matrix, np.float32)
+    return matrix if _is_plain(matrix) else np.ascontiguousarray(matrix, np.float32)
 
 
 @contextmanager
