@@ -4,6 +4,7 @@ Each item costs a few microseconds under the GIL. A `ThreadPoolExecutor` costs f
 which on 64 cores is a good part of a whole job.
 """
 
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
@@ -57,6 +58,7 @@ def map_in_order(
         while (call := calls.get()) and not has_ended:
             call()
             del call  # It holds the item and the result.
+        calls.put(None)  # Passed on, it also ends a thread whose start a signal interrupted.
 
     try:
         for item in items:
@@ -70,10 +72,10 @@ def map_in_order(
             yield pending.popleft().wait()
     finally:
         has_ended = True
-        for _ in workers:
-            calls.put(None)
+        calls.put(None)
         for worker in workers:
-            if worker is not threading.current_thread():  # Garbage collection runs on any.
+            # An abandoned generator may be closed on any thread, or after all have been stopped.
+            if worker is not threading.current_thread() and not sys.is_finalizing():
                 worker.join()
 
 

@@ -18,6 +18,7 @@ from w2vcli.native.cleaning import blank_broken_tokens, blank_wide_spaces, count
 from w2vcli.parallel import map_in_order
 from w2vcli.progress import Progress, Status, silent
 
+_CHECKING_THREADS = 4  # They keep up with the one thread that reads.
 _LEAST_PART_BYTES = 1 << 22
 _SHARED_BYTES = 1 << 14  # Small, so that shares come out even.
 _GOLDEN_RATIO = (1 + 5**0.5) / 2  # The fractional parts of its multiples spread most evenly.
@@ -69,7 +70,8 @@ def read_records(
 
     skipped, done = SkippedTokens(options.encoding), 0
     blocks = (block for stream in streams for block in stream)
-    for block, text, kept_and_dropped in map_in_order(clean, blocks, min(options.threads, 4)):
+    threads = min(options.threads, _CHECKING_THREADS)
+    for block, text, kept_and_dropped in map_in_order(clean, blocks, threads):
         skipped.add(block.path, *kept_and_dropped)
         done += len(block.text)
         progress(Status("Reading", min(done, total or done), total, "bytes"))

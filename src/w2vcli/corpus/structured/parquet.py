@@ -32,7 +32,7 @@ def read(file: TextFile, selection: Selection) -> Iterator[Block]:
         source = pa.PythonFile(file.raw, "r") if file.path == "-" else os.fspath(file.path)
         with pq.ParquetFile(source, buffer_size=_BUFFER_BYTES, pre_buffer=False) as parquet:
             yield from _blocks(file, selection, parquet)
-    except (pa.ArrowException, OSError) as error:
+    except (pa.ArrowException, OSError, UnicodeError) as error:
         if isinstance(error, MemoryError):
             raise
         raise file.error(f"damaged Parquet data ({error}); copy the file again") from error

@@ -71,6 +71,10 @@ def _open(file: TextFile, lines: Iterator[str], columns: list[str]) -> Table:
     try:
         return Table(lines, file.name, columns or _lone_heading(file))
     except NotATableError:
+        if not columns:
+            raise file.error(
+                "its first lines look like a table; if it is text, give --plain"
+            ) from None
         raise file.error(
             f"no field {columns[0]!r}: this is not a table with that column, nor Parquet or "
             "JSON; leave out --field for plain text"

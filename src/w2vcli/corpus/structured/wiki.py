@@ -61,6 +61,8 @@ def _dumped_articles(file: TextFile) -> Iterator[dict[str, str]]:
             text = page.get("text", "")
             if pages.is_article(page) and not _REDIRECT.match(text):
                 prose = prose_of(text.encode(), prefixes).decode()
+                if file.options.skip_invalid:  # NUL has its token dropped and counted.
+                    prose = prose.replace("\ufffd", "\0")
                 yield {"id": page["id"], "title": page["title"], "text": _unescaped(prose)}
 
 
