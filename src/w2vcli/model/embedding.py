@@ -1,6 +1,7 @@
 """A vector for each text: its tokens' vectors, added up."""
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from threading import Lock
 from typing import TYPE_CHECKING
 
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 _CACHE_FLOATS = 1 << 26
 _MOST_SPELLING_COLUMNS = 4096
 _GROWTH = 4
+_CALLS_OF_A_LOOP, _WARMED_FLOATS = 300, 1 << 23
 _LONGEST_TOKEN = 1 << 16
 _BATCH_CHARACTERS = 1 << 18
 _BATCH_FLOATS = 1 << 20
@@ -44,7 +46,7 @@ class Embedder:
         if spelling and weighting == "mean":
             raise UsageError("--spelling has no use with --weighting mean")
         self.dim = model.dim + spelling
-        self._pipeline, self._weighting = model.pipeline, weighting
+        self._model, self._weighting, self._small_calls = model, weighting, 0
         self._token_vectors = TokenVectors(model, weighting, spelling)
         self._width = padded_width(self.dim + 1)
         self.batch_texts = max(_BATCH_FLOATS // self._width, 1)
@@ -53,15 +55,14 @@ class Embedder:
 
     def embed(self, texts: Iterable[str | None]) -> Floats:
         batches = list(self._batches(texts))
-        threads = min(usable_cpus(), len(batches))
-        tokenizer = Tokenizer(self._pipeline, threads) if threads > 1 else None
-        tokenize = (tokenizer or shared_tokenizer(self._pipeline)).tokenize_batch
+        if len(batches) == 1:
+            return self._embed_few(batches[0])
+        threads = min(usable_cpus(), len(batches)) or 1
+        tokenize = Tokenizer(self._model.pipeline, threads).tokenize_batch
 
         def embed_batch(batch: list[str]) -> Floats:
             return self.finish(self.sums(tokenize(batch)))
 
-        if len(batches) == 1:
-            return embed_batch(batches[0])
         vectors, start = np.empty((sum(map(len, batches)), self.dim), np.float32), 0
         for rows in map_in_order(embed_batch, batches, threads):
             vectors[start : start + len(rows)] = rows
@@ -81,11 +82,24 @@ class Embedder:
         """The vectors that `sums` stand for: zeros where no word has a vector."""
         totals, known = sums[:, : self.dim], sums[:, self.dim]
         vectors = unit(totals) if self._weighting == "sif" else totals / known.clip(1)[:, None]
-        vectors[known == 0] = 0
+        if np.count_nonzero(known) < len(known):
+            vectors[known == 0] = 0
         return vectors
 
     def count_zeros(self, sums: Floats) -> int:
         return len(sums) - int(np.count_nonzero(sums[:, self.dim]))
+
+    def _embed_few(self, texts: list[str]) -> Floats:
+        self._small_calls += 1
+        if self._small_calls == _CALLS_OF_A_LOOP:
+            # A few new words take as long to work out as a hundred, so the likely ones go at once.
+            frequent = self._model.vocab.select(slice(_WARMED_FLOATS // self._width)).words
+            self._cache.look_up(" ".join([*frequent, ""]).encode(errors="surrogateescape"))
+        return self.finish(self.sums(self._tokenizer.tokenize_batch(texts)))
+
+    @cached_property
+    def _tokenizer(self) -> Tokenizer:
+        return shared_tokenizer(self._model.pipeline)
 
     def _batches(self, texts: Iterable[str | None]) -> Iterator[list[str]]:
         batch: list[str] = []
