@@ -44,7 +44,10 @@ class Shares(NamedTuple):
     work: float
     under_gil: float
     serial: float
-    """Spent while no other thread could run. Start-up is part of both this and `under_gil`."""
+    """As in Amdahl's law: what, on one core beside perfectly shared work, idles as many cores.
+
+    A stage that keeps only a few threads busy counts in part. Start-up is in `under_gil` too.
+    """
     projected: float
     """The wall time on `cores` cores, if only the GIL and idle threads held it back."""
 
@@ -81,7 +84,7 @@ def of_command(bench: Bench, cores: int, *args: object) -> Shares:
 def of_code(bench: Bench, cores: int, code: str) -> Shares:
     _build_sampler(bench.work)
     command = [sys.executable, "-c", _START.format(cores=cores) + code]
-    work = serial = projected = 0.0
+    work = projected = 0.0
     with subprocess.Popen(command, cwd=bench.work, stdout=subprocess.DEVNULL) as process:
         while process.poll() is None:
             time.sleep(_SAMPLE_SECONDS)
@@ -89,11 +92,11 @@ def of_code(bench: Bench, cores: int, code: str) -> Shares:
                 spent = _cpu_seconds(process.pid) - work
                 running = max(_runnable_threads(process.pid), 1)
                 work += spent
-                serial += spent * (running == 1)
                 projected += spent / min(running, cores)
     if process.returncode:
         sys.exit(f"{code} failed")
     under_gil = float((bench.work / "gil-seconds").read_text())
+    serial = (projected - work / cores) / (1 - 1 / cores)
     return Shares(work, under_gil, serial, max(projected, under_gil))
 
 
