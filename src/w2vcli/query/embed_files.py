@@ -56,6 +56,8 @@ def embed(
     format = formats.format_for(output, wanted.format)
     if format == "fasttext":
         raise UsageError("the fasttext format holds only word models; write a .w2v file")
+    if "embedded_by" in model.settings:
+        raise UsageError("these vectors are of texts; embed with the model that made them")
     sources = [texts] if isinstance(texts, str | os.PathLike) else list(texts)
     files = list_files(sources)
     to_do, whole = _pipelines(model, files, settings, reading.lowercase)
@@ -136,4 +138,4 @@ def _report(done: Embedded, pipeline: Pipeline) -> None:
     line = f"{done.zeros:,} of {done.texts:,} texts are empty or have no known word, and got zeros"
     if pipeline.only_splits and 10 * done.zeros > done.texts:
         line += "; if these vectors were trained on morphemes, add --tokenizer"
-    _log.info(line if done.zeros else f"embedded {done.texts:,} texts")
+    _log.info(line if done.zeros else f"texts embedded: {done.texts:,}")

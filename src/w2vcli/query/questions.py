@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 import numpy as np
 
 from w2vcli.errors import W2VError
-from w2vcli.model import Floats, Method, Metric, Model, Neighbour
+from w2vcli.model import Method, Metric, Model, Neighbour
 from w2vcli.model.search.expressions import Term
 from w2vcli.model.search.spelling import UntrainedWordError
 from w2vcli.query.notes import Note, log_notes, notes_on, some
 from w2vcli.query.senses import Meaning, SenseChooser, neighbours_of
+from w2vcli.text.pipeline import ANALYSERS
 from w2vcli.text.tags import are_tagged
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 Prepared = TypeVar("Prepared")
 
 _QUOTED_CHARACTERS = 60
+_LONGEST_KOREAN_WORD = 6
 
 _log = logging.getLogger(__name__)
 
@@ -83,22 +85,23 @@ class QueryRunner:
     def vectors(self, queries: Sequence[str]) -> list[Answer]:
         """Rows of query and the mean vector of its known tokens. No query is left without one."""
         model = self.model
-        # A word on its own is read as in any other question, and so are tokens with tags.
-        spelled_out = {
-            at: [query] if self._is_one_word(query) else query.split()
-            for at, query in enumerate(queries)
-            if self._is_one_word(query) or (model.pipeline.pos and are_tagged(query.split()))
-        }
-        texts = [query for at, query in enumerate(queries) if at not in spelled_out]
-        means = iter(model.embed(texts, weighting="mean") if texts else ())
-        answers = []
-        for at, query in enumerate(queries):
-            words = spelled_out.get(at, [])
-            vector = self._mean(words) if words else next(means)
-            if query.strip() and not vector.any() and query not in model:
-                self.on_error(model.unknown(query) if len(words) == 1 else _no_known_word(query))
-            answers.append((Answer([(query.replace("\t", " "), vector)]), words))
-        return self._noted(answers)
+        typed = list(map(self._typed_words, queries))
+        texts = ["" if words else query for query, words in zip(queries, typed, strict=True)]
+        means = np.zeros((len(queries), model.dim), np.float32)
+        if any(texts):
+            means = model.embed(texts, weighting="mean")
+        vectors, known = model.reader.vectors([word for words in typed for word in words])
+        owners = np.repeat(np.arange(len(queries)), list(map(len, typed)))[known]
+        np.add.at(means, owners, vectors[known] / np.bincount(owners)[owners, None])
+        for at in np.flatnonzero(~means.any(axis=1)).tolist():
+            if (query := queries[at]).strip() and query not in model:
+                self.on_error(
+                    model.unknown(query) if typed[at] == [query] else _no_known_word(query)
+                )
+        return self._noted(
+            (Answer([(query.replace("\t", " "), mean)]), words)
+            for query, mean, words in zip(queries, means, typed, strict=True)
+        )
 
     def matches(self, documents: "Documents", texts: Sequence[str]) -> list[Answer]:
         """Rows of text, the key of a document, and score."""
@@ -147,14 +150,16 @@ class QueryRunner:
                 answers.append((_ranked(name, near)._replace(title=f"{name}: {share:.0%}"), [word]))
         return self._noted(answers)
 
-    def _is_one_word(self, query: str) -> bool:
-        return len(query.split(maxsplit=1)) == 1 or self.model.vocab.row(query) is not None
-
-    def _mean(self, words: list[str]) -> Floats:
-        if len(words) == 1 and words[0] in self.model:
-            return self.model[words[0]]
-        vectors, known = self.model.reader.vectors(words)
-        return np.asarray(vectors[known].sum(axis=0) / max(sum(known), 1))
+    def _typed_words(self, query: str) -> list[str]:
+        """A word on its own and tokens with tags are read as in any question. A text gives none."""
+        pipeline = self.model.pipeline
+        if self.model.vocab.row(query) is not None:
+            return [query]
+        if pipeline.pos and are_tagged(words := query.split()):
+            return words
+        if pipeline.tokenizer in ANALYSERS:  # Korean sentences are often written without spaces.
+            return [query] if len(query) <= _LONGEST_KOREAN_WORD and query.isalnum() else []
+        return [query] if len(query.split(maxsplit=1)) == 1 else []
 
     def _tokens_of(self, query: str) -> list[str]:
         """A sentence gives the tokens that it would in the corpus, unless it is tagged already."""
@@ -231,8 +236,9 @@ class QueryRunner:
             kept = answer.rows
             if self.min_score is not None:
                 kept = [row for row in kept if row[-1] >= self.min_score]
-            noted.append(Answer(kept, answer.title, notes_on(model, words)))
-            rows |= {word: model.find(word) for word in words}
+            noted.append(Answer(kept, answer.title, notes_on(model, words) if words else ()))
+            for word in words:
+                rows[word] = model.find(word)
         log_notes(note for answer in noted for note in answer.notes)
         if zero := [w for w, row in rows.items() if row is not None and not model.is_trained(row)]:
             _log.warning(f"the vector is all zeros, so it is near to nothing: {some(zero)}")
