@@ -53,7 +53,11 @@ endforeach
 
 instruction_sets = {'baseline': []}
 if host_machine.cpu_family() == 'x86_64'
-  instruction_sets += {'avx2': ['-mavx2', '-mfma', '-mprfchw'], 'avx512': ['-mavx512f', '-mfma', '-mprfchw']}
+  instruction_sets += {
+    'avx2': ['-mavx2', '-mfma', '-mprfchw'],
+    'avx512': ['-mavx512f', '-mavx512dq', '-mfma', '-mprfchw'],
+    'avx512bf16': ['-mavx512f', '-mavx512dq', '-mavx512bw', '-mavx512bf16', '-mfma', '-mprfchw'],
+  }
 endif
 
 foreach isa, flags : instruction_sets

@@ -1,30 +1,38 @@
 """Turning scores into gains: the rate times minus the loss's derivative by the score.
 
-Each function overwrites the scores and returns the summed loss. A cell stands for `tries`
-predictions, of which `hits` came true. Tables have room for a vector more, where both are zero.
+The gains overwrite the scores. A cell stands for `tries` predictions, of which `hits` came true.
+Tables have room for a vector more, where both are zero.
 """
 
 from libc.math cimport INFINITY, log
 
 from simd cimport (
-    LANES, by_sign, exp_of_minus, lane_sum, load, log_of_one_plus, magnitude, splat, store, vec,
+    LANES, by_sign, exp_of_minus, lane_sum, load, log_of_one_plus, magnitude, sigmoid, splat,
+    store, vec,
 )
 from tiles cimport BLOCK
 
 
-cdef inline double logistic(
-    long cells, float* scores, const float* hits, const float* tries, const float* counted,
-    float rate,
+cdef inline void logistic_gains(
+    long cells, float* scores, const float* hits, const float* tries, float rate
 ) noexcept nogil:
-    """`counted` weights each cell in the loss that is returned, and leaves the gains alone."""
-    cdef vec zero = splat(0), one = splat(1), loss = zero, score, hit, tried, odds, surprise
     cdef long at
     for at from 0 <= at < cells by LANES:
-        score, hit, tried = load(scores + at), load(hits + at), load(tries + at)
-        odds = exp_of_minus(magnitude(score))  # Of the less likely side, so nothing overflows.
-        store(scores + at, splat(rate) * (hit - tried * by_sign(score, odds, one) / (one + odds)))
-        surprise = tried * (log_of_one_plus(odds) + by_sign(score, zero, score)) - hit * score
-        loss += load(counted + at) * surprise
+        store(
+            scores + at,
+            splat(rate) * (load(hits + at) - load(tries + at) * sigmoid(load(scores + at))),
+        )
+
+
+cdef inline double logistic_loss(
+    long cells, const float* scores, const float* hits, const float* tries
+) noexcept nogil:
+    cdef vec zero = splat(0), loss = zero, score, softplus
+    cdef long at
+    for at from 0 <= at < cells by LANES:
+        score = load(scores + at)
+        softplus = log_of_one_plus(exp_of_minus(magnitude(score))) + by_sign(score, zero, score)
+        loss += load(tries + at) * softplus - load(hits + at) * score
     return lane_sum(loss)
 
 

@@ -1,8 +1,11 @@
-"""The random part of training: which tokens stay, how far each window reaches, and noise words."""
+"""The random part of training: which tokens stay, how wide each window is, and noise words."""
 
 from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t, uint64_t
 
 import numpy as np
+
+cdef enum:
+    WORDS_A_WIDTH = 8  # Neighbours share a drawn width, so that their windows have few rows in all.
 
 
 cdef inline uint64_t random_bits(uint64_t seed, uint64_t step) noexcept nogil:
@@ -17,14 +20,19 @@ cdef inline uint32_t below(uint64_t bits, uint64_t limit) noexcept nogil:
     return (bits >> 32) * limit >> 32
 
 
-def draw_windows(const int32_t[::1] ids, const uint32_t[::1] keep, int window, uint64_t seed):
-    """The words that survive subsampling, and how many before and after each are its context.
+def draw_windows(
+    const int32_t[::1] ids, const uint32_t[::1] keep, int window, bint varies, bint shuffles,
+    uint64_t seed,
+):
+    """The words that survive subsampling, how many before and after each are its context, and the
+    number of lines.
 
-    A word stays with probability (keep[word] + 1) / 2^32. A negative id ends a line.
+    A word stays with probability (keep[word] + 1) / 2^32. A negative id ends a line. If the window
+    `varies`, its width is drawn from 1 up. `shuffles` puts each line in a random order.
     """
     cdef int32_t[::1] words = np.empty(ids.shape[0], np.int32)
-    cdef uint16_t[:, ::1] reach = np.empty((ids.shape[0], 2), np.uint16)
-    cdef Py_ssize_t kept = 0, line_start, token = 0, at, width
+    cdef uint16_t[:, ::1] widths = np.empty((ids.shape[0], 2), np.uint16)
+    cdef Py_ssize_t kept = 0, lines = 0, line_start, token = 0, at, other, width = window
     with nogil:
         while token < ids.shape[0]:
             line_start = kept
@@ -35,11 +43,26 @@ def draw_windows(const int32_t[::1] ids, const uint32_t[::1] keep, int window, u
             token += 1
             if kept - line_start == 1:  # A word alone has nothing to predict.
                 kept = line_start
+            lines += kept > line_start
+            for at in range(line_start, kept if shuffles else 0):
+                other = at + below(random_bits(seed ^ 2, at), kept - at)
+                words[at], words[other] = words[other], words[at]
             for at in range(line_start, kept):
-                width = 1 + below(random_bits(~seed, at), window)
-                reach[at, 0] = min(width, at - line_start)
-                reach[at, 1] = min(width, kept - 1 - at)
-    return np.asarray(words)[:kept], np.asarray(reach)[:kept]
+                if varies:
+                    width = 1 + below(random_bits(~seed, at // WORDS_A_WIDTH), window)
+                widths[at, 0] = min(width, at - line_start)
+                widths[at, 1] = min(width, kept - 1 - at)
+    return words.base[:kept], widths.base[:kept], lines
+
+
+def draw_dropout(Py_ssize_t count, uint64_t seed):
+    """Masks in which each bit is set, and so keeps a context word, with probability 3/4."""
+    cdef uint64_t[::1] masks = np.empty(count, np.uint64)
+    cdef Py_ssize_t at
+    with nogil:
+        for at in range(count):
+            masks[at] = random_bits(seed, 2 * at) | random_bits(seed, 2 * at + 1)
+    return masks.base
 
 
 def alias_table(const double[::1] probabilities):
@@ -73,4 +96,4 @@ def draw_noise(const uint32_t[:, ::1] table, Py_ssize_t count, uint64_t seed):
             slot = below(bits, table.shape[0])
             own = -(<uint32_t>bits < table[slot, 0])  # A mask: a branch here is a coin toss.
             noise[at] = slot & own | table[slot, 1] & ~own
-    return np.asarray(noise)
+    return noise.base

@@ -6,16 +6,14 @@ Between ranks, a row travels as `dim + 2` floats: its values, its uses, and its 
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcpy, memset
 
-from simd cimport LANES, lane_sum, load, prefetch_row, splat, store, vec
+from merge_rule cimport Curvature, Use, add_damped, read_curvature
+from simd cimport LANES, copy_row, load, prefetch_row, splat, store, vec
 
 import numpy as np
 
 cdef enum:
     ROWS_AHEAD = 8
     ROWS_A_TILE = 32
-
-cdef struct Use:
-    float total, a_rank, cohesion
 
 
 def count_uses(const int32_t[::1] rows, float weight, float[::1] uses):
@@ -62,11 +60,11 @@ def merge_replicas(
     const float[::1] cohesion, curvature, long owner,
 ):
     """Move the rows of `owner` by all replicas' changes. The replicas own tiles of rows in turn."""
-    cdef const float[:, ::1] directions = curvature.directions
-    cdef const float[::1] along = curvature.along
-    cdef float elsewhere = curvature.elsewhere, total, squares
+    cdef Curvature stiffness
+    read_curvature(&stiffness, curvature)
+    cdef float total, squares
     cdef long count = replicas.shape[0], rows = agreed.shape[0], width = agreed.shape[1]
-    cdef float[::1] change = np.zeros(width, np.float32), parts = np.zeros_like(along)
+    cdef float[::1] change = np.zeros(width, np.float32)
     cdef int32_t[:, ::1] users = np.zeros((ROWS_A_TILE, count), np.int32)
     cdef int32_t used[ROWS_A_TILE]
     cdef long first = owner * ROWS_A_TILE, size, at, row, replica, index, column
@@ -96,17 +94,11 @@ def merge_replicas(
                         for index in range(used[at]):
                             moved += load(&replicas[users[at, index], row, column]) - before
                         store(&change[column], moved)
-                    apply(
+                    add_damped(
                         &agreed[row, 0], &change[0], Use(total, squares / total, cohesion[row]),
-                        directions, along, elsewhere, parts,
+                        &stiffness,
                     )
             first += count * ROWS_A_TILE
-
-
-cdef inline void copy_row(float* target, const float* source, long width) noexcept nogil:
-    cdef long column
-    for column from 0 <= column < width by LANES:
-        store(target + column, load(source + column))
 
 
 def pack(const float[:, ::1] matrix, const float[::1] uses, float[:, :, ::1] records):
@@ -138,12 +130,12 @@ def settle(
 
     Writes a record of each row that moved to `results`, and gives their number.
     """
-    cdef const float[:, ::1] directions = curvature.directions
-    cdef const float[::1] along = curvature.along
-    cdef float elsewhere = curvature.elsewhere, uses, squares
+    cdef Curvature stiffness
+    read_curvature(&stiffness, curvature)
+    cdef float uses, squares
     cdef long ranks = counts.shape[0], dim = records.shape[2] - 2
     cdef int64_t[::1] taken = np.zeros(ranks, np.int64)
-    cdef float[::1] change = np.zeros(agreed.shape[1], np.float32), parts = np.zeros_like(along)
+    cdef float[::1] change = np.zeros(agreed.shape[1], np.float32)
     cdef const float* record
     cdef Use use
     cdef long own, rank, column, row, moved = 0
@@ -161,41 +153,11 @@ def settle(
         if uses:
             # A word that crowds into one rank's text counts as used by fewer ranks.
             use = Use(uses, squares / uses, cohesion[own])
-            apply(&agreed[own, 0], &change[0], use, directions, along, elsewhere, parts)
+            add_damped(&agreed[own, 0], &change[0], use, &stiffness)
             write_record(&results[moved, 0], &agreed[own, 0], dim, uses, row)
             memset(&change[0], 0, 4 * dim)
             moved += 1
     return moved
-
-
-cdef inline void apply(
-    float* row, const float* change, Use use,
-    const float[:, ::1] directions, const float[::1] along, float elsewhere, float[::1] parts,
-) noexcept nogil:
-    cdef float usual = scale(use, elsewhere * use.cohesion)
-    cdef long width = directions.shape[1], index, column
-    cdef vec total
-    for index in range(along.shape[0]):
-        total = splat(0)
-        for column from 0 <= column < width by LANES:
-            total += load(change + column) * load(&directions[index, column])
-        parts[index] = lane_sum(total)
-    for index in range(along.shape[0]):
-        parts[index] *= scale(use, along[index] * (use.cohesion if index else 1)) - usual
-    for column from 0 <= column < width by LANES:
-        total = load(row + column) + splat(usual) * load(change + column)
-        for index in range(along.shape[0]):
-            total += splat(parts[index]) * load(&directions[index, column])
-        store(row + column, total)
-
-
-cdef inline float scale(Use use, float curvature) noexcept nogil:
-    return reach(curvature * use.total) / reach(curvature * use.a_rank)
-
-
-cdef inline float reach(float x) noexcept nogil:
-    """(1 - exp(-x)) / x, with exp(x) cut after its square term, which is exact at both ends."""
-    return (2 + x) / (2 + x * (2 + x))
 
 
 cdef inline void write_record(

@@ -13,16 +13,17 @@ from w2vcli.options import Given, declared, flag, option
 from w2vcli.resources import format_size
 
 Preset: TypeAlias = Literal["fast", "best", "classic"]
-Method: TypeAlias = Literal["skipgram", "cbow", "glove", "svd"]
+Method: TypeAlias = Literal["skipgram", "cbow", "positional", "glove", "svd"]
 Loss: TypeAlias = Literal["negative", "hierarchical", "softmax"]
 Combine: TypeAlias = Literal["mean", "sum"]
 Subwords: TypeAlias = Literal["none", "char", "jamo"]
-Matrix: TypeAlias = Literal["input", "output", "sum", "centered", "trimmed"]
+Matrix: TypeAlias = Literal["input", "demeaned", "trimmed", "blended", "output", "sum", "centered"]
 Weighting: TypeAlias = Literal["raw", "log", "ppmi"]
 Distance: TypeAlias = Literal["flat", "linear", "harmonic"]
 
 MAX_DIM = 100_000
-PREDICTION_METHODS = ("skipgram", "cbow")
+PREDICTION_METHODS = ("skipgram", "cbow", "positional")
+MAX_POSITIONAL_WINDOW = 31
 
 # Headings in --help.
 _MODEL, WORDS, _PREDICTION, _COUNTING = "Model", "Vocabulary", "Skip-gram and CBOW", "GloVe and SVD"
@@ -49,18 +50,20 @@ class Settings:
     """Made by `resolve`."""
 
     preset: Preset = option(
-        "fast", "A set of defaults; classic is gensim's skip-gram.", _MODEL)
-    model: Method = option("skipgram", "The method.", _MODEL)
+        "fast", "A set of defaults; best is slower, and classic is gensim's skip-gram.", _MODEL)
+    model: Method = option(
+        "skipgram", "The method; positional is CBOW that knows word order.", _MODEL)
     dim: int = option(100, "Numbers in a vector.", _MODEL, range=(1, MAX_DIM), parse=_affordable)
     window: int = option(5, "The most context words on each side.", _MODEL, range=(1, 1000))
     epochs: int = option(
         5, "Passes over the corpus. A small one gets more by default.", _MODEL,
         range=(1, 1_000_000), only_with=_HAS_EPOCHS)
     lr: float = option(
-        0.04, "The first learning rate.", _MODEL, range=(1e-30, 1e38), only_with=_HAS_EPOCHS)
+        0.03, "The first learning rate.", _MODEL, range=(1e-30, 1e38), only_with=_HAS_EPOCHS)
     matrix: Matrix = option(
-        "centered", "Which vectors to give; centered is the sum, less its mean; "
-        "trimmed is the input, less its mean and main directions.", _MODEL)
+        "demeaned", "Which vectors to give: the input; less its mean (demeaned), or its main "
+        "directions too (trimmed); blended with the output; the output; the sum of both; or that "
+        "less its mean (centered).", _MODEL)
     senses: int = option(1, "Split frequent words into up to N senses.", _MODEL, range=(1, 10))
     seed: int = option(
         1, "With --repeatable or one thread, the same seed gives the same bytes.", _MODEL,
@@ -83,17 +86,23 @@ class Settings:
         _PREDICTION, range=(0, 1), only_with=_PREDICTS)
     combine: Combine = option(
         "mean", "How CBOW joins the context words.", _PREDICTION, only_with=("model", "cbow"))
+    unordered: bool = option(
+        False, "A line is a set, such as a basket: its order means nothing.", _PREDICTION,
+        only_with=("model", "skipgram", "cbow"))
     subwords: Subwords = option(
         "none", "Build words from n-grams; jamo suits Korean.", _PREDICTION, only_with=_PREDICTS)
     minn: int = option(
-        1, "The fewest characters in an n-gram; for letters, 3.", _PREDICTION,
+        1, "The fewest characters in an n-gram; for letters, 4.", _PREDICTION,
         range=(1, 32), only_with=_NGRAMS)
     maxn: int = option(
-        4, "The most characters in an n-gram; for letters, 6.", _PREDICTION,
+        4, "The most characters in an n-gram; for letters, 5.", _PREDICTION,
         range=(1, 32), only_with=_NGRAMS)
     buckets: int | None = option(
         None, "Rows that n-grams share.", _PREDICTION, shown="three a word",
         range=(1, 2**30), only_with=_NGRAMS)
+    whole_words: int = option(
+        0, "The first N words, the most frequent, take no n-grams.", _PREDICTION,
+        shown="0; for Korean, a tenth up to 6,000", range=(0, 2**31 - 1), only_with=_NGRAMS)
 
     distance: Distance = option(
         "harmonic", "How a pair's weight falls with its distance.", _COUNTING,
@@ -123,15 +132,19 @@ class Settings:
         return {name: getattr(self, name) for name in options_of(vars(self))}
 
 
-_SUBWORDS = {"lr": 0.06, "sample": 1e-4, "matrix": "trimmed"}
+_SUBWORDS = {"sample": 1e-4}
+_POSITIONAL = {"window": 7, "lr": 0.06, "neg": 10, "noise_power": 0.65, "sample": 1e-4}
+_MOST_WHOLE_WORDS = 6000
 
 # The defaults that a choice changes. Later lines win.
 _BY_CHOICE: dict[tuple[str, str], dict[str, Any]] = {
+    ("model", "cbow"): {"matrix": "blended"},
+    ("model", "positional"): _POSITIONAL | {"matrix": "blended"},
     ("model", "glove"): {"window": 30, "epochs": 8, "lr": 0.4, "matrix": "sum"},
     ("model", "svd"): {"distance": "linear", "matrix": "input"},
     ("subwords", "char"): _SUBWORDS,
     ("subwords", "jamo"): _SUBWORDS,
-    ("loss", "hierarchical"): {"neg": 0, "lr": 0.025, "matrix": "input"},
+    ("loss", "hierarchical"): {"neg": 0, "lr": 0.025, "matrix": "demeaned"},
     ("loss", "softmax"): {"neg": 0},
     ("combine", "mean"): {"lr": 0.075},
     ("combine", "sum"): {"lr": 0.025},
@@ -139,7 +152,7 @@ _BY_CHOICE: dict[tuple[str, str], dict[str, Any]] = {
 
 
 def _best(tokens: int, alphabetic: bool) -> dict[str, Any]:
-    return {"subwords": "char" if alphabetic else "jamo"}
+    return {"model": "positional", "subwords": "char"}
 
 
 def _classic(tokens: int, alphabetic: bool) -> dict[str, Any]:
@@ -171,9 +184,13 @@ def resolve(
     defaults |= _suited_to_corpus(chosen | defaults, asked, tokens, alphabetic)
     if "buckets" in usable:
         defaults["buckets"] = min(max(3 * words, 10_000), 2_000_000)
+        # Short words share syllables by chance, and a frequent one has evidence of its own.
+        defaults["whole_words"] = 0 if alphabetic else min(words // 10, _MOST_WHOLE_WORDS)
     settings = Settings(**defaults | {name: asked[name] for name in usable if name in asked})
     if settings.minn > settings.maxn:
         raise UsageError(f"--minn {settings.minn} is above --maxn {settings.maxn}")
+    if settings.model == "positional" and settings.window > MAX_POSITIONAL_WINDOW:
+        raise UsageError(f"--model positional takes a --window up to {MAX_POSITIONAL_WINDOW}")
     return settings
 
 
@@ -207,7 +224,7 @@ def _suited_to_corpus(
         suited["sample"] = min(max(usual["sample"], float(f"{200 / tokens:.0e}")), 1.0)
         suited["epochs"] = max(usual["epochs"], min(round((2e9 / tokens) ** 0.5), 25))
     if alphabetic and usual.get("subwords") == "char" and not asked.keys() & {"minn", "maxn"}:
-        suited |= {"minn": 3, "maxn": 6}  # One syllable has a meaning, and one letter has none.
+        suited |= {"minn": 4, "maxn": 5}  # One syllable has a meaning, and one letter has none.
     if usual.get("combine") == "sum":
         # A sum moves once for each of its words, so a wide window would overshoot.
         suited["lr"] = usual["lr"] * min(Settings.window / usual["window"], 1)

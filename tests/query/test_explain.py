@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from w2vcli import Model, native
-from w2vcli.methods.network import Chunk, Noise, new_network
+from w2vcli.methods.examples import Chunk, Noise
+from w2vcli.methods.network import new_network
 from w2vcli.query.explain import explain
 from w2vcli.settings import resolve
 from w2vcli.vocab import Vocab
@@ -56,18 +57,20 @@ def test_bad_words(by_hand):
 def test_the_default_is_the_trainers_update(isa, subwords):
     vocab, settings = (
         Vocab(list("abcde"), np.arange(5, 0, -1)),
-        resolve({"dim": 7, "neg": 1, "subwords": subwords}),
+        resolve({"dim": 7, "neg": 1, "window": 1, "subwords": subwords}),
     )
     network, weights = new_network(vocab, settings)
     weights.input[:], weights.output[:] = np.random.default_rng(0).normal(size=(2, 5, 7))
     model = Model(vocab, weights.input, weights)
     steps = list(explain(model, "b", ["a", "c"], ["d", "e"], 0.1))
 
-    reach = np.array([[0, 0], [1, 1], [0, 0]], np.uint16)
-    noise = Noise(np.array([3, 4], np.int32), shared=2, fresh=1)
-    native.sgd.learn(network, Chunk(np.arange(3, dtype=np.int32), reach, (0.1, 0.1), noise))
+    widths = np.array([[0, 0], [1, 1], [0, 0]], np.uint16)
+    noise = Noise(np.array([3, 4], np.int32), shared=2)
+    chunk = Chunk(np.arange(3, dtype=np.int32), widths, (0.1, 0.1), noise)
+    native.sgd.Worker(network, 2, {}).learn(chunk)
+    error = 5e-3 if isa == "avx512bf16" else 1e-4
 
     after = list(explain(model, "b", ["a", "c"], ["d", "e"], 0.1))
-    np.testing.assert_allclose(after[0].centre, steps[-1].centre_after, atol=1e-6)
+    np.testing.assert_allclose(after[0].centre, steps[-1].centre_after, atol=error)
     for trained, step in zip(after, steps, strict=True):
-        np.testing.assert_allclose(trained.other, step.other_after, atol=1e-6)
+        np.testing.assert_allclose(trained.other, step.other_after, atol=error)

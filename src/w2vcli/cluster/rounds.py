@@ -7,7 +7,7 @@ import numpy as np
 from w2vcli.cluster.exchange import SharedMatrix
 from w2vcli.cluster.world import World
 from w2vcli.methods.learner import Task
-from w2vcli.methods.merge_rule import MergeRule, round_length
+from w2vcli.methods.merge_rule import round_length
 from w2vcli.methods.prediction import PredictionLearner
 from w2vcli.parallel import map_in_order
 from w2vcli.train.schedule import Done, Position, Schedule
@@ -32,7 +32,7 @@ class Rounds:
         self._world, self._learner, self._schedule = world, learner, schedule
         self._threads, self._rounds = threads, rounds
         self.work = sum(world.gather(int(learner.work.sum())))
-        self._rule = rule = MergeRule(learner)
+        self._rule = rule = learner.merge_rule
         self._counts = rule.no_uses()
         self._shared = {
             name: SharedMatrix(world, matrix, learner.network.dim, rule.cohesion[name])
@@ -66,7 +66,7 @@ class Rounds:
     def _learn(self, task: Task) -> Done:
         chunk = self._learner.draw(task)
         self._rule.count(chunk, self._counts)
-        return Done(1, int(self._learner.work[task.chunk]), *self._learner.step(chunk))
+        return Done(1, int(self._learner.work[task.chunk]), *self._learner.step(chunk, task))
 
     def _merge(self, done: float) -> None:
         world, rule = self._world, self._rule
@@ -74,7 +74,8 @@ class Rounds:
         weight = float(self._counts[0].sum())
         if self._shared and (total := sum(world.gather(weight))):
             sample = world.sum(rule.sample(self._learner.network) * np.float32(weight / total))
-            curvatures, uses = rule.curvatures(sample, done), rule.row_uses(self._counts)
+            curvatures = rule.curvatures(sample, self._learner.rate_at(done))
+            uses = rule.row_uses(self._counts)
             for name, shared in self._shared.items():
                 shared.merge(uses[name], curvatures[name])
         self._counts[:] = 0

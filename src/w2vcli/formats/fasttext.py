@@ -203,7 +203,7 @@ def write(model: Model, file: BinaryIO) -> None:
     if ngrams is None:
         write_array(file, model.vectors)
     elif weights and mark != _ADJUSTED:
-        write_array(file, weights.input)
+        write_array(file, weights.with_ngrams_for_all(vocab).input)
         write_array(file, ngrams.rows)
     else:
         _write_rows_that_average_to_vectors(model, ngrams, file)

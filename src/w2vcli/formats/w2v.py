@@ -149,6 +149,8 @@ def _tensors(model: Model) -> tuple[dict[str, NDArray[Any]], dict[Any, int]]:
         "senses.words": senses.words,
         "senses.shares": senses.shares,
     }
+    if weights and weights.whole_words:
+        tensors["whole_words"] = np.array([weights.whole_words], np.int64)
     if model.vocab.counts is not None:
         tensors["counts"] = np.asarray(model.vocab.counts, np.int64)
     if model.ngrams and model.ngrams.kept is not None:
@@ -206,11 +208,15 @@ def _assemble(records: _Records, tensors: dict[str, NDArray[Any]]) -> Model:
         ngrams = NgramTable(scheme, tensor("ngrams", buckets, width), kept)
     if objective := records.objective:
         lost_tree = objective.has_tree and not len(tensors["output"])
+        counted = optional("whole_words", 1, dtype=np.int64)
+        if not 0 <= (whole_words := 0 if counted is None else int(counted[0])) <= rows:
+            raise ValueError("there are more whole words than words")
         weights = Weights(
             tensor("input" if "input" in tensors else "vectors", rows, width),
             tensor("output", 0 if lost_tree else rows, width),
             ngrams,
             objective=objective,
+            whole_words=whole_words,
             noise=optional("noise", rows),
             biases=optional("biases", rows, 2),
             positions=optional("positions", len(tensors.get("positions", ())), width),

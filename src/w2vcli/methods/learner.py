@@ -30,8 +30,8 @@ class Learner(Protocol):
     weights: Weights
     """Views of all that is learnt. Resuming copies a checkpoint's arrays into them."""
 
-    def learn(self, task: Task) -> tuple[float, int]:
-        """Train on a chunk outside the GIL; give the summed loss and the number of its terms."""
+    def learn(self, task: Task) -> tuple[float, float]:
+        """Train on a chunk outside the GIL; give a summed loss and the weight of its terms."""
 
     def settle(self) -> None:
         """Bring `weights` up to date, once no thread is at work."""

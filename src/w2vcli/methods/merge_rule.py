@@ -1,4 +1,4 @@
-"""Merging replicas of a network into what one process would have learnt.
+"""Merging replicas of a network, or threads' copies of its rows, into what one would have learnt.
 
 Near its optimum, u uses of a row close the share 1 - exp(-cu) of the gap, where c is the rate times
 the curvature of the loss. If T replicas each use it u times, their changes sum to T(1 - exp(-cu)),
@@ -11,19 +11,21 @@ directions, so the stiffest few are scaled apart from the rest.
 """
 
 import math
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli import native
-from w2vcli.methods.network import Chunk, Network, Ngrams
-from w2vcli.methods.prediction import PredictionLearner
+from w2vcli.methods.examples import Chunk, Sampler, mean_contexts
+from w2vcli.methods.network import Network, Ngrams
 from w2vcli.model import Floats
 from w2vcli.native.ngrams import add_rows
 from w2vcli.settings import PREDICTION_METHODS, Settings
 
 _STIFF_DIRECTIONS = 8
+"""As in `merge_rule.pxd`."""
 _POWER_ITERATIONS = 4
 _MARGIN = 1.7
 """On the other directions' mean curvature. Too low a guess overshoots; too high costs little."""
@@ -56,7 +58,7 @@ class Curvature(NamedTuple):
     """What one use of a row closes of its gap to the optimum."""
 
     directions: Floats
-    """Orthonormal rows."""
+    """Orthonormal rows, and rows of zeros if there are too few dimensions."""
     along: Floats
     elsewhere: float
 
@@ -70,8 +72,9 @@ class Curvature(NamedTuple):
             basis = np.linalg.qr(sample.T @ (sample @ basis)).Q
         along = np.square(sample @ basis).sum(axis=0)
         elsewhere = max(np.square(sample).sum() - along.sum(), 0) / max(dim - count, 1)
-        directions = np.zeros((count, partners.shape[1]), np.float32)
-        directions[:, :dim] = basis.T
+        directions = np.zeros((_STIFF_DIRECTIONS, partners.shape[1]), np.float32)
+        directions[:count, :dim] = basis.T
+        along = np.resize(along, _STIFF_DIRECTIONS)
         scale /= len(sample)
         return cls(directions, along * np.float32(scale), float(_MARGIN * elsewhere * scale))
 
@@ -82,69 +85,92 @@ class MergeRule:
     Dictionaries here have the keys of `Network.matrices`.
     """
 
-    def __init__(self, learner: PredictionLearner) -> None:
-        self._network = network = learner.network
-        self._settings, self._kernel = learner.settings, native.merging
-        kept = learner.kept_counts
+    def __init__(self, network: Network, settings: Settings, sampler: Sampler) -> None:
+        self._network, self._kernel = network, native.merging
+        self._contexts, self._noise = mean_contexts(settings), sampler.noise
+        kept = sampler.kept_counts
         frequencies = self._frequencies = (kept / kept.sum()).astype(np.float32)
         output_uses = self._output_uses(frequencies)
         self._products_a_prediction = network.neg + float(output_uses.sum())
         self.sampled_rows = {"input": _typical(frequencies), "output": _typical(output_uses)}
         """All that `sample` reads."""
-        self.cohesion = {k: np.ones(len(m), np.float32) for k, m in network.matrices().items()}
-        """It scales a row's curvature in all directions but the stiffest."""
         if ngrams := network.ngrams:
-            _, offsets, buckets = ngrams
+            offsets, buckets = ngrams.offsets, ngrams.buckets
             lists = [buckets[offsets[w] : offsets[w + 1]] for w in self.sampled_rows["input"]]
             self._sampled_offsets = np.cumsum([0, *map(len, lists)])
             self.sampled_rows["ngrams"] = np.concatenate(lists)
-            self.cohesion["ngrams"] = self._ngram_cohesion(ngrams)
+        if network.positions is not None:
+            self.sampled_rows["positions"] = np.arange(len(network.positions))
+
+    @cached_property
+    def cohesion(self) -> dict[str, Floats]:
+        """It scales a row's curvature in all directions but the stiffest."""
+        cohesion = {k: np.ones(len(m), np.float32) for k, m in self._network.matrices().items()}
+        if ngrams := self._network.ngrams:
+            cohesion["ngrams"] = self._ngram_cohesion(ngrams)
+        return cohesion
 
     def no_uses(self) -> Floats:
         """Each word's uses as a source, and as a target, for `count` to add to."""
         return np.zeros((2, len(self._frequencies)), np.float32)
 
     def count(self, chunk: Chunk, counts: Floats) -> None:
-        if not len(words := chunk.words):
-            return
         as_source, as_target = counts
-        contexts = max(2 * float(chunk.reach[:4096].mean()), 1)
-        predictions_a_word = 1 if self._network.combine else contexts
-        self._kernel.count_uses(words, contexts, as_source)
-        self._kernel.count_uses(words, predictions_a_word, as_target)
-        if chunk.noise:
-            noise, draws = chunk.noise.words, self._network.neg * predictions_a_word * len(words)
+        predictions = self._predictions_a_word(chunk.contexts)
+        self._kernel.count_uses(chunk.words, chunk.contexts, as_source)
+        self._kernel.count_uses(chunk.words, predictions, as_target)
+        if chunk.noise and len(noise := chunk.noise.words):
+            draws = self._network.neg * predictions * len(chunk.words)
             self._kernel.count_uses(noise, draws / len(noise), as_target)
 
     def row_uses(self, counts: Floats) -> dict[str, Floats]:
         """Above zero for every row that the counted chunks read or write."""
-        as_source, as_target = counts
+        network, (as_source, as_target) = self._network, counts
         uses = {
             "input": as_source * np.float32(self._products_a_prediction),
             "output": self._output_uses(as_target),
         }
-        if ngrams := self._network.ngrams:
-            uses["ngrams"] = self._ngram_uses(uses["input"], ngrams)
+        if network.ngrams:
+            uses["ngrams"] = self._ngram_uses(uses["input"], network.ngrams)
+        if network.positions is not None:
+            each = uses["input"].sum() * network.position_rate / len(network.positions)
+            uses["positions"] = np.full(len(network.positions), each, np.float32)
         return uses
 
+    def expected_uses(self) -> dict[str, Floats]:
+        """`row_uses` for each word of text, on average."""
+        as_target = self._frequencies + self._network.neg * self._noise
+        predictions = self._predictions_a_word(self._contexts)
+        counts = [self._contexts * self._frequencies, predictions * as_target]
+        return self.row_uses(np.array(counts, np.float32))
+
     def sample(self, network: Network) -> Floats:
-        """Typical hidden vectors, and typical output rows."""
+        """Typical input vectors as the hidden vector takes them, and typical output rows."""
         rows = self.sampled_rows
         hidden = network.input[rows["input"]]
         if network.ngrams:
             add_rows(network.ngrams.rows, self._sampled_offsets, rows["ngrams"], hidden)
             hidden /= 1 + np.diff(self._sampled_offsets)[:, None]
+        if network.positions is not None:
+            hidden *= network.positions.mean(axis=0)
         return np.stack([hidden, network.output[rows["output"]]])
 
-    def curvatures(self, sample: Floats, done: float) -> dict[str, Curvature]:
-        """`done` is the share of the whole run that lay behind in the middle of the round."""
-        odds = self._network.neg or 1
-        scale = self._settings.lr * (1 - done) * _FITTED_CURVATURE * odds / (1 + odds) ** 2
-        (hidden, outputs), dim = sample, self._network.dim
+    def curvatures(self, sample: Floats, rate: float) -> dict[str, Curvature]:
+        network, (hidden, outputs) = self._network, sample
+        odds = network.neg or 1
+        scale = rate * _FITTED_CURVATURE * odds / (1 + odds) ** 2
+        # A sum of n words is n times their mean, and moves n times as far when each takes a step.
+        summed = self._contexts if network.architecture == "sum" else 1
         signs = np.resize(np.array([_OWN_MEAN, -_OWN_MEAN], np.float32), (len(outputs), 1))
-        for_input = Curvature.of(outputs + signs * hidden.mean(axis=0), dim, scale)
-        for_output = Curvature.of(hidden, dim, scale)
-        return {"input": for_input, "output": for_output, "ngrams": for_input}
+        for_input = Curvature.of(outputs + signs * hidden.mean(axis=0), network.dim, scale * summed)
+        for_output = Curvature.of(hidden, network.dim, scale * summed**2)
+        curvatures = {"input": for_input, "output": for_output, "ngrams": for_input}
+        if network.positions is not None:
+            curvatures["positions"] = Curvature.of(outputs * hidden[::-1], network.dim, scale)
+        return curvatures
+
+    def _predictions_a_word(self, contexts: float) -> float:
+        return contexts if self._network.architecture == "skipgram" else 1
 
     def _output_uses(self, as_target: Floats) -> Floats:
         if paths := self._network.paths:
@@ -152,26 +178,21 @@ class MergeRule:
         return as_target
 
     def _ngram_uses(self, by_word: Floats, ngrams: Ngrams) -> Floats:
-        return self._kernel.spread_uses(by_word, *ngrams[1:], len(ngrams.rows))
+        return self._kernel.spread_uses(by_word, ngrams.offsets, ngrams.buckets, len(ngrams.rows))
 
     def _ngram_cohesion(self, ngrams: Ngrams) -> Floats:
         """How fast each n-gram's gap closes, beside that of a word that is used as often.
 
         If one word makes all its uses, that word's whole vector moves with it. If many words share
-        it, only the n-grams that overlap it do, and at their own pace.
+        it, only the n-grams that overlap it do, and by their own shares.
         """
-        assert self._network.paces is not None
-        word_paces, paces = np.split(self._network.paces, [len(self._frequencies)])
-        sums = np.r_[0, paces[ngrams.buckets].cumsum(dtype=np.float64)][ngrams.offsets]
-        mean_paces = (word_paces + np.diff(sums)) / (1 + np.diff(ngrams.offsets))
         uses = self._ngram_uses(self._frequencies, ngrams)
-
-        def mean_over_uses(by_word: NDArray[Any]) -> Floats:
-            weighted = self._ngram_uses((self._frequencies * by_word).astype(np.float32), ngrams)
-            return np.asarray(weighted / np.where(uses, uses, 1))
-
-        one_word = mean_over_uses(self._frequencies) / np.where(uses, uses, 1)
-        many_words = np.minimum(_OVERLAP * paces * mean_over_uses(1 / mean_paces), 1)
+        squares = self._ngram_uses(self._frequencies**2, ngrams)
+        one_word = squares / np.where(uses, uses, 1) ** 2
+        by_entry = np.repeat(self._frequencies, np.diff(ngrams.offsets))
+        by_entry *= np.delete(ngrams.shares, ngrams.own_shares())
+        mean_shares = np.bincount(ngrams.buckets, by_entry, len(uses)) / np.where(uses, uses, 1)
+        many_words = np.minimum(_OVERLAP * mean_shares, 1)
         return np.asarray(one_word + (1 - one_word) * many_words, np.float32)
 
 

@@ -1,119 +1,120 @@
 """The network that skip-gram and CBOW train, in the form that the kernel takes it."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, Literal, NamedTuple, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.errors import UsageError
 from w2vcli.methods.matrices import padded_width, random_rows, zero_rows
-from w2vcli.model import Floats, Objective, Weights, huffman
+from w2vcli.model import Floats, Weights, huffman
 from w2vcli.model.subwords import NgramScheme, NgramTable
-from w2vcli.settings import Combine, Loss, Settings
+from w2vcli.model.weights import Objective
+from w2vcli.settings import Loss, Settings
 from w2vcli.vocab import Vocab
 
-if TYPE_CHECKING:
-    from w2vcli.methods.hot_rows import HotRows
+Architecture: TypeAlias = Literal["skipgram", "mean", "sum", "positional"]
+"""The middle two are CBOW's."""
 
 MAX_SOFTMAX_WORDS = 100_000
-_OWN_PACE = 0.125
-_FIRST_REACH = 4.0
-"""Input rows start uniform within this, divided by the dimension."""
+_OWN_ROW_SCALE = 0.125
 
 
 class Ngrams(NamedTuple):
     rows: Floats
     offsets: NDArray[np.int64]
     buckets: NDArray[np.int32]
+    """Word w has `buckets[offsets[w] : offsets[w + 1]]`."""
+    shares: Floats
+    """Word after word, how far its own row and then each of its buckets move with its vector."""
+    most: int
+    """The buckets of the longest word."""
+
+    def own_shares(self) -> NDArray[np.int64]:
+        """Where each word's part of `shares` starts."""
+        return self.offsets[:-1] + np.arange(len(self.offsets) - 1)
 
 
 class Network(NamedTuple):
-    """Matrices are padded, as `train.rows` makes them."""
+    """Matrices are padded, as `methods.matrices` makes them."""
 
     input: Floats
     output: Floats
     dim: int
-    loss: Loss = "negative"
-    neg: int = 0
-    combine: Combine | None = None
-    """How CBOW joins a window's words. None means skip-gram."""
+    architecture: Architecture
+    window: int
+    loss: Loss
+    neg: int
     ngrams: Ngrams | None = None
     paths: huffman.Paths | None = None
-    paces: Floats | None = None
-    """With subwords: how fast each input row, then each n-gram row, moves beside the others."""
+    positions: Floats | None = None
+    position_rate: float = 0.003
+    """As a share of the words' learning rate. Each prediction steps all the position weights."""
 
     def matrices(self) -> dict[str, Floats]:
-        """All that is learnt, by name."""
-        ngrams = {"ngrams": self.ngrams.rows} if self.ngrams else {}
-        return {"input": self.input, "output": self.output, **ngrams}
+        named = {"input": self.input, "output": self.output, "positions": self.positions}
+        named["ngrams"] = self.ngrams.rows if self.ngrams else None
+        return {name: matrix for name, matrix in named.items() if matrix is not None}
 
-    def with_matrices(self, matrices: Mapping[str, Floats]) -> "Network":
-        ngrams = self.ngrams._replace(rows=matrices["ngrams"]) if self.ngrams else None
-        return self._replace(input=matrices["input"], output=matrices["output"], ngrams=ngrams)
-
-
-class Noise(NamedTuple):
-    """Block b of a chunk is set against `words[b * fresh :][:shared]`.
-
-    Both numbers are multiples of the chunk's rounds.
-    """
-
-    words: NDArray[np.int32]
-    shared: int
-    fresh: int
-
-
-class Chunk(NamedTuple):
-    words: NDArray[np.int32]
-    reach: NDArray[np.uint16]
-    """How many words before and after each word are its context."""
-    rates: tuple[float, float]
-    """At the chunk's start and end."""
-    noise: Noise | None = None
-    rounds: int = 1
-    """The steps that a block's targets and noise words are dealt over."""
-    hot: Mapping[str, "HotRows"] = {}
-    """By matrix: "input", "output" or "ngrams"."""
+    def with_matrices(self, matrices: Mapping[str, Floats]) -> Self:
+        return self._replace(
+            input=matrices["input"],
+            output=matrices["output"],
+            positions=matrices.get("positions"),
+            ngrams=self.ngrams._replace(rows=matrices["ngrams"]) if self.ngrams else None,
+        )
 
 
 def new_network(vocab: Vocab, settings: Settings) -> tuple[Network, Weights]:
     """An untrained network, and unpadded views of its matrices."""
+    assert vocab.counts is not None
     size, dim = len(vocab), settings.dim
-    buckets = settings.buckets or 0
     _check_size(size, settings)
-    rng, reach = np.random.default_rng(settings.seed), _FIRST_REACH / max(dim, 16)
-    inputs, outputs = random_rows(size, dim, reach, rng), zero_rows(size, dim)
-    ngrams = table = paths = paces = None
+    # A wider start would stay in the rows that training moves little.
+    inputs = random_rows(size, dim, 1 / max(dim, 64), np.random.default_rng(settings.seed))
+    outputs = zero_rows(size, dim)
+    ngrams = table = paths = positions = None
+    whole_words = min(settings.whole_words, size)
     if settings.subwords != "none":
-        scheme = NgramScheme(settings.subwords, settings.minn, settings.maxn, buckets)
-        ngrams = Ngrams(random_rows(buckets, dim, reach, rng), *scheme.hash_words(vocab.words))
-        # A bucket that no word trains would add noise to the vectors of unseen words.
-        ngrams.rows[np.bincount(ngrams.buckets, minlength=buckets) == 0] = 0
+        scheme = NgramScheme(settings.subwords, settings.minn, settings.maxn, settings.buckets or 0)
+        ngrams = _new_ngrams(scheme, vocab, dim, whole_words)
         table = NgramTable(scheme, ngrams.rows[:, :dim])
-        assert vocab.counts is not None
-        paces = _subword_paces(ngrams, vocab.counts)
     if settings.loss == "hierarchical":
-        assert vocab.counts is not None
         paths = huffman.paths(vocab.counts)
-    combine = settings.combine if settings.model == "cbow" else None
-    network = Network(
-        inputs, outputs, dim, settings.loss, settings.neg, combine, ngrams, paths, paces
+    if settings.model == "positional":
+        positions = zero_rows(2 * settings.window, dim)
+        positions[:, :dim] = 1
+    architecture: Any = settings.combine if settings.model == "cbow" else settings.model
+    shape = dim, architecture, settings.window, settings.loss, settings.neg
+    return Network(inputs, outputs, *shape, ngrams, paths, positions), Weights(
+        inputs[:, :dim],
+        outputs[:, :dim],
+        table,
+        objective=Objective(settings.model, settings.loss, settings.combine),
+        whole_words=whole_words,
+        positions=None if positions is None else positions[:, :dim],
     )
-    objective = Objective(settings.model, settings.loss, settings.combine)
-    return network, Weights(inputs[:, :dim], outputs[:, :dim], table, objective=objective)
 
 
-def _subword_paces(ngrams: Ngrams, counts: NDArray[np.int64]) -> Floats:
-    """The inverse root of each row's use, which is what AdaGrad's rates would come to.
+def _new_ngrams(scheme: NgramScheme, vocab: Vocab, dim: int, whole_words: int) -> Ngrams:
+    """A word's rows share its step by the inverse root of their use, as AdaGrad would have them.
 
-    At one pace, the few n-grams that most words share are thrown about by all of them, while the
+    With equal shares, the few n-grams that most words have are thrown about by all of them, and the
     rare ones hardly learn. A word's own row is held back: it would learn its contexts by heart.
     """
-    uses = row_uses(*ngrams[1:], counts, len(ngrams.rows))
-    paces: Floats = (np.maximum(np.concatenate([counts, uses]), 1) ** -0.5).astype(np.float32)
-    paces[: len(counts)] *= _OWN_PACE
-    return paces
+    assert vocab.counts is not None
+    offsets, buckets = scheme.hash_words(vocab.words[whole_words:])
+    offsets = np.pad(offsets, (whole_words, 0))
+    uses = row_uses(offsets, buckets, vocab.counts, scheme.buckets)
+    own = _OWN_ROW_SCALE * np.maximum(vocab.counts, 1) ** -0.5
+    by_bucket = (np.maximum(uses, 1) ** -0.5).astype(np.float32)
+    shares = np.insert(by_bucket[buckets], offsets[:-1], own)
+    sizes = 1 + np.diff(offsets)
+    ngrams = Ngrams(zero_rows(scheme.buckets, dim), offsets, buckets, shares, int(sizes.max()) - 1)
+    # They average 1, so that the mean of the rows moves by the whole step.
+    shares *= np.repeat((sizes / np.add.reduceat(shares, ngrams.own_shares())).astype("f4"), sizes)
+    return ngrams
 
 
 def row_uses(

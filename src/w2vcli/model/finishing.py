@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any, get_args
 
 import numpy as np
+from numpy.typing import NDArray
 
 from w2vcli.errors import UsageError
 from w2vcli.model.model import Floats, Model
@@ -13,6 +14,9 @@ from w2vcli.parallel import row_blocks
 from w2vcli.settings import Matrix
 from w2vcli.vocab import Vocab
 
+_OUTPUT_SHARE = 0.7
+"""Input vectors know more of grammar, and output vectors of meaning."""
+_SAMPLE_ROWS = 10_000
 _MOST_DIRECTIONS = 3
 # In a small model the main directions are its topics, and none can be spared.
 _WORDS_A_DIRECTION, _COLUMNS_A_DIRECTION = 20_000, 32
@@ -24,7 +28,7 @@ def check_matrix(objective: Objective, matrix: str) -> None:
     if matrix in ("output", "sum") and objective.has_tree:
         raise UsageError(
             f"--matrix {matrix} needs output vectors, and hierarchical softmax learns none for "
-            "words; use input or centered"
+            "words; use input or demeaned"
         )
 
 
@@ -68,21 +72,28 @@ def _make_vectors(
         return np.require(weights.output, requirements="A"), projection
     if weights.ngrams:
         vectors = weights.ngrams.compose(vocab.words, weights.input)
+        vectors[: weights.whole_words] = weights.input[: weights.whole_words]
     else:
         as_is = matrix == "input" or not keep_weights
         vectors = weights.input if as_is else np.array(weights.input, order="C")
     if matrix == "input":
         return vectors, projection
 
-    if matrix != "trimmed" and not weights.objective.has_tree:
-        vectors += weights.output
+    # An untrained word keeps its zero vector, and has no part in any mean.
+    learnt = np.asarray(vectors.any(axis=1))
+    if weights.positions is not None:  # As the word enters a hidden vector, at no known offset.
+        vectors *= (typical := weights.positions.mean(axis=0))
+        projection = projection.then(typical)
+    if matrix in ("blended", "sum", "centered") and not weights.objective.has_tree:
+        output, share = weights.output, np.float32(1)
+        if matrix == "blended":
+            share *= _OUTPUT_SHARE * _spread(vectors, learnt) / max(_spread(output, learnt), 1e-30)
+        for block in row_blocks(*vectors.shape):
+            vectors[block] += share * output[block]
         # An unseen word has no output vector, and is credited with the average one.
-        projection = projection.then(offset=_mean_row(weights.output))
+        projection = projection.then(offset=share * _mean_row(output, learnt))
     if matrix != "sum":
-        # An untrained word keeps its zero vector, and has no part in the mean.
-        learnt = vectors.any(axis=1)
-        mean = _mean_row(vectors) * np.float32(len(vectors) / max(learnt.sum(), 1))
-        vectors -= mean
+        vectors -= (mean := _mean_row(vectors, learnt))
         vectors[~learnt] = 0
         projection = projection.then(offset=-mean)
     if matrix == "trimmed" and len(directions := _main_directions(vectors)):
@@ -101,5 +112,12 @@ def _main_directions(centered: Floats) -> Floats:
     return np.ascontiguousarray(np.linalg.eigh(scatter).eigenvectors.T[-count:], np.float32)
 
 
-def _mean_row(matrix: Floats) -> Floats:
-    return np.asarray(matrix.mean(axis=0, dtype=np.float64), np.float32)
+def _mean_row(matrix: Floats, learnt: NDArray[np.bool_]) -> Floats:
+    """The rows that were not `learnt` are zeros."""
+    return np.asarray(matrix.sum(axis=0, dtype=np.float64) / max(learnt.sum(), 1), np.float32)
+
+
+def _spread(matrix: Floats, learnt: NDArray[np.bool_]) -> float:
+    """How far the rows are from their mean, on average."""
+    sample = matrix[np.flatnonzero(learnt)[:: 1 + len(matrix) // _SAMPLE_ROWS]]
+    return float(np.linalg.norm(sample - sample.mean(axis=0), axis=1).mean()) if len(sample) else 0

@@ -32,6 +32,8 @@ def select_rows(model: Model, rows: slice | NDArray[np.integer]) -> Model:
 
     vectors, weights = rows_of(model, "vectors"), model.weights
     if weights:
+        if not (isinstance(rows, slice) and not rows.start):
+            weights = weights.with_ngrams_for_all(model.vocab)
         is_shared = unchecked(weights, "input") is unchecked(model, "vectors")
         # A Huffman tree's nodes mean nothing beside another vocabulary.
         no_tree = unchecked(weights, "output")[:0]
@@ -39,6 +41,7 @@ def select_rows(model: Model, rows: slice | NDArray[np.integer]) -> Model:
             weights,
             input=vectors if is_shared else rows_of(weights, "input"),
             output=no_tree if weights.objective.has_tree else rows_of(weights, "output"),
+            whole_words=min(weights.whole_words, len(vectors)),
             noise=part(weights.noise),
             biases=part(weights.biases),
             squared_gradients=part(weights.squared_gradients),

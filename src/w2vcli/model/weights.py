@@ -1,6 +1,6 @@
 """The matrices that training learns, and what it fitted them to."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Literal, Self
 
 import numpy as np
@@ -52,6 +52,8 @@ class Weights:
     ngrams: NgramTable | None = None
     _: KW_ONLY
     objective: Objective
+    whole_words: int = 0
+    """So many of the first words take no n-grams: the input vector of each is its own row."""
     noise: Floats | None = None
     """The probability with which negative sampling drew each word, if that is known."""
     biases: Floats | None = None
@@ -75,7 +77,19 @@ class Weights:
 
     def input_vector(self, vocab: Vocab, row: int) -> Floats:
         own = self.input[row : row + 1]
-        return np.array((self.ngrams.compose([vocab.word(row)], own) if self.ngrams else own)[0])
+        if self.ngrams and row >= self.whole_words:
+            own = self.ngrams.compose([vocab.word(row)], own)
+        return np.array(own[0])
+
+    def with_ngrams_for_all(self, vocab: Vocab) -> Self:
+        """The same input vectors, with no whole words: their own rows make up the difference."""
+        if not (self.ngrams and self.whole_words):
+            return self
+        rows = np.array(self.input)
+        whole, sums = rows[: self.whole_words], np.zeros_like(rows[: self.whole_words])
+        counts = self.ngrams.add_ngrams(vocab.words[: self.whole_words], sums)
+        np.subtract((1 + counts) * whole, sums, out=whole, where=whole.any(axis=1, keepdims=True))
+        return replace(self, input=rows, whole_words=0)
 
     def forget(self, untrained: NDArray[np.bool_], vocab: Vocab) -> None:
         """Zero the rows that only `untrained` words use, which would pass for learnt ones."""

@@ -49,6 +49,8 @@ class RunState:
     def defaults(self) -> Given:
         """The run keeps the defaults that it began with, even if this `w2v` has others."""
         settings = given_for(Settings, self.settings)
+        if settings.get("subwords", "none") != "none":
+            settings.setdefault("whole_words", 0)  # Version 1 gave every word its n-grams.
         return {name: value for name, value in settings.items() if name not in self.given}
 
     def chunk_size_for(self, corpus: EncodedCorpus) -> int:

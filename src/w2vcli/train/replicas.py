@@ -14,7 +14,7 @@ from w2vcli import native
 from w2vcli.corpus.encoded import EncodedCorpus
 from w2vcli.methods.learner import Task
 from w2vcli.methods.matrices import zero_rows
-from w2vcli.methods.merge_rule import Curvature, MergeRule, round_length, rounds_an_epoch
+from w2vcli.methods.merge_rule import Curvature, round_length, rounds_an_epoch
 from w2vcli.methods.prediction import PredictionLearner
 from w2vcli.train.schedule import Done, Position, Schedule
 
@@ -59,7 +59,7 @@ class Replicas:
         self._learner, self._schedule, self._workers, self._pool = learner, schedule, workers, pool
         self.chunks, self.work = len(learner.work), int(learner.work.sum())
         self._chunks_a_round = workers * math.ceil(self.chunks / workers / _rounds(corpus, workers))
-        self._rule = MergeRule(learner)
+        self._rule = learner.merge_rule
         self._kernel = native.merging
         self._agreed = learner.network.matrices()
         self._replicas = {
@@ -84,9 +84,10 @@ class Replicas:
         losses, predictions = zip(*(step for steps in results for step in steps), strict=True)
         yield Done(len(tasks), work, sum(losses), sum(predictions))
 
-    def _learn(self, worker: int, tasks: list[Task]) -> list[tuple[float, int]]:
+    def _learn(self, worker: int, tasks: list[Task]) -> list[tuple[float, float]]:
         learner, rule = self._learner, self._rule
-        chunks = [learner.draw(task) for task in tasks[worker :: self._workers]]
+        own_tasks = tasks[worker :: self._workers]
+        chunks = list(map(learner.draw, own_tasks))
         counts = rule.no_uses()
         for chunk in chunks:
             rule.count(chunk, counts)
@@ -98,10 +99,10 @@ class Replicas:
         # The first worker, which has a task in every round, measures the curvature for all.
         for name, rows in rule.sampled_rows.items() if worker == 0 else ():
             own[name][rows] = self._agreed[name][rows]
-        steps = [learner.step(chunk, network) for chunk in chunks]
+        steps = [learner.step(*pair, network) for pair in zip(chunks, own_tasks, strict=True)]
         if worker == 0:
             middle = (tasks[0].start + tasks[-1].stop) / 2
-            self._curvatures = rule.curvatures(rule.sample(network), middle)
+            self._curvatures = rule.curvatures(rule.sample(network), learner.rate_at(middle))
         return steps
 
     def _merge(self, worker: int) -> None:

@@ -26,7 +26,7 @@ class Done(NamedTuple):
     chunks: int
     work: int
     loss: float = 0.0
-    predictions: int = 0
+    predictions: float = 0
 
 
 @dataclass
@@ -36,7 +36,7 @@ class Position:
     """Done in this epoch, as are `work`, `loss` and `predictions`."""
     work: int = 0
     loss: float = 0.0
-    predictions: int = 0
+    predictions: float = 0
     records: list[Record] = field(default_factory=list)
     """One a finished epoch."""
 

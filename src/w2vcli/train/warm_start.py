@@ -19,9 +19,10 @@ from w2vcli.vocab import Vocab
 
 logger = logging.getLogger(__name__)
 
-_SHAPE = ("model", "loss", "dim", "combine", "subwords", "minn", "maxn", "buckets", "lowercase")
+_SHAPE: tuple[str, ...] = ("model", "loss", "dim", "combine", "lowercase")
+_SHAPE += ("subwords", "minn", "maxn", "buckets", "whole_words")
 """What the trained rows depend on."""
-_HABITS = ("preset", "window", "neg", "noise_power", "matrix")
+_HABITS = ("preset", "window", "neg", "noise_power", "matrix", "unordered")
 """Kept unless the user says otherwise."""
 _USUAL_WEIGHT = 2.0
 """At 1, an update as long as the first corpus changes more neighbours than a new seed does."""
@@ -49,11 +50,12 @@ def inherit(parent: Model, given: Given) -> Given:
     if ngrams := parent.weights.ngrams:
         scheme = asdict(ngrams.scheme)
         stored |= {"subwords": scheme.pop("kind"), **scheme}
+        stored["whole_words"] = parent.weights.whole_words
     else:
         stored["subwords"] = "none"
     usable = {"lowercase", *options_of(stored)}
     inherited = {name: stored[name] for name in (*_SHAPE, *_HABITS) if name in usable & {*stored}}
-    for name in _SHAPE:
+    for name in (*_SHAPE, "window") if stored["model"] == "positional" else _SHAPE:
         if name in given and given[name] != inherited.get(name, given[name]):
             raise UsageError(
                 f"the --init model has {flag(name)} {inherited[name]}, not {given[name]}; "
