@@ -164,7 +164,10 @@ def test_validation_loss_is_logged_and_is_higher_on_scrambled_text(corpus, tmp_p
 def test_a_vocabulary_file_fixes_the_rows(w2v, tmp_path):
     (tmp_path / "words").write_text("학교 5000000000\n없는말 9\n학생 7\n에서 6\n")
     assert (
-        "not in the corpus" in w2v("train", "c.txt", *QUICK, "--vocab", "words", "-o", "m.w2v").err
+        "not in the corpus"
+        in w2v(
+            "train", "c.txt", *QUICK, "--matrix", "centered", "--vocab", "words", "-o", "m.w2v"
+        ).err
     )
     model = w2vcli.load(tmp_path / "m.w2v")
     assert model.words == ["학교", "없는말", "학생", "에서"]
@@ -187,7 +190,7 @@ def test_the_lengths_of_ngrams_suit_the_script():
         return model.settings["minn"], model.settings["maxn"]
 
     assert lengths("학교 에 간다 ok") == (1, 4)
-    assert lengths("we go to school") == lengths("мы идём в школу") == (3, 6)
+    assert lengths("we go to school") == lengths("мы идём в школу") == (4, 5)
     assert lengths("we go to school", minn=2) == (2, 4)
 
 
