@@ -275,6 +275,12 @@ def test_a_json_record_without_the_field_is_not_passed_over(read):
     assert read(content, "a.text", skip_invalid=True) == f"{CAT}\n\n"
 
 
+def test_json_lines_whose_first_record_is_long(read):
+    content = json_lines({"text": "word " * 20_000}, {"text": CAT}, {"body": DOG})
+    with pytest.raises(W2VError, match="record 3: no field 'text'"):
+        read(content, "text")
+
+
 def test_damaged_json(read):
     with pytest.raises(W2VError, match="line 1: not a JSON object"):
         read(b"# A note\n" + in_format("json lines", [CAT]), "text", name="a.jsonl")

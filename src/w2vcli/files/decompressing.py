@@ -10,6 +10,7 @@ import re
 import zlib
 from collections.abc import Callable, Iterator
 from functools import partial
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import zstandard
@@ -53,8 +54,9 @@ def _unpack_frames(start_frame: Callable[[], Any], packed: io.BufferedReader) ->
 
 def _unpack_zstd(packed: io.BufferedReader) -> Any:
     decompressor = zstandard.ZstdDecompressor(max_window_size=1 << 31)
-    frames = as_stream(_whole_zstd_frames(packed))
-    return decompressor.stream_reader(frames, read_size=_STEP_BYTES, read_across_frames=True)
+    pieces = filter(None, _whole_zstd_frames(packed))
+    source: Any = SimpleNamespace(read=lambda _: next(pieces, b""))  # It takes pieces of any size.
+    return decompressor.stream_reader(source, read_across_frames=True)
 
 
 def _whole_zstd_frames(packed: io.BufferedReader) -> Iterator[bytes]:
@@ -77,14 +79,13 @@ def _whole_zstd_frames(packed: io.BufferedReader) -> Iterator[bytes]:
                 size -= len(take(min(size, _STEP_BYTES)))
             continue
         start += take(1)
-        yield start + take(zstandard.frame_header_size(start) - len(start))
-        is_last = False
+        # Each piece ends with the next block's header, and the last with any checksum.
+        yield (piece := start + take(zstandard.frame_header_size(start) - len(start) + 3))
+        is_last, checksum = False, 4 if start[4] & 4 else 0
         while not is_last:
-            yield (header := take(3))
-            fields = int.from_bytes(header, "little")
+            fields = int.from_bytes(piece[-3:], "little")
             is_last, is_run = bool(fields & 1), fields >> 1 & 3 == 1
-            yield take(1 if is_run else fields >> 3)
-        yield take(4 if start[4] & 4 else 0)  # The checksum.
+            yield (piece := take((1 if is_run else fields >> 3) + (checksum if is_last else 3)))
 
 
 _CODECS = (

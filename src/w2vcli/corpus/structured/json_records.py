@@ -155,8 +155,10 @@ class _Walk:
         self._selection = selection
 
     def all(self) -> Iterator[tuple[Any, ...]]:
-        for event in self._events:
-            yield from self._down(event, self._selection.field or "", self._selection.id_field)
+        path, id_path = self._selection.field or "", self._selection.id_field
+        # Values that follow one another are records, like those of a list.
+        for number, event in enumerate(self._events):
+            yield from self._down(event, path, id_path, in_list=number > 0)
 
     def _down(
         self, event: tuple[str, Any], path: str, id_path: str | None, in_list: bool = False
