@@ -87,3 +87,10 @@ def test_copies_that_would_not_fit_are_refused_with_the_estimate(corpus, monkeyp
     with pytest.raises(w2vcli.W2VError, match=r"each of 4 threads, needs about 3\d\d\.\d MiB"):
         w2vcli.train(corpus, **options)
     assert np.isfinite(w2vcli.train(corpus, **options | {"repeatable": False}).vectors).all()
+
+
+def test_threads_beyond_those_that_merge_well_change_nothing(tmp_path):
+    (tmp_path / "c.txt").write_text("\n".join(sentences(16_000)))
+    options = OPTIONS | {"dim": 4, "epochs": 1}
+    few, many = (w2vcli.train(tmp_path / "c.txt", **options | {"threads": n}) for n in (8, 128))
+    assert many.settings["threads"] == 8 and np.array_equal(few.vectors, many.vectors)

@@ -18,6 +18,8 @@ from w2vcli.methods.merge_rule import Curvature, round_length, rounds_an_epoch
 from w2vcli.methods.prediction import PredictionLearner
 from w2vcli.train.schedule import Done, Position, Schedule
 
+MOST_REPLICAS = 8
+"""Among more, the frequent words drift away from the rest, and the vectors score lower."""
 _TOKENS_A_WORD = 32
 """In a worker's round, whose examples it holds in memory. A merge costs by the vocabulary."""
 _FEWEST_TOKENS_A_ROUND = 400_000
