@@ -21,11 +21,11 @@ from w2vcli.text.tokenizer import Tokenizer, shared_tokenizer
 if TYPE_CHECKING:
     from w2vcli.model.model import Model, Weighting
 
-_CACHE_FLOATS = 1 << 26
 _MOST_SPELLING_COLUMNS = 4096
-_GROWTH = 4
-_CALLS_OF_A_LOOP, _WARMED_FLOATS = 300, 1 << 23
 _LONGEST_TOKEN = 1 << 16
+# The cache starts afresh at this size. It grows in large steps, since unused pages cost nothing.
+_CACHE_FLOATS, _GROWTH = 1 << 26, 4
+_CALLS_OF_A_LOOP, _WARMED_FLOATS = 300, 1 << 23
 _BATCH_CHARACTERS = 1 << 18
 _BATCH_FLOATS = 1 << 20
 

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -27,6 +28,8 @@ from w2vcli.query.embed_options import UNUSED, EmbedOptions, Output
 from w2vcli.text.pipeline import Pipeline
 from w2vcli.text.settings import TextSettings
 from w2vcli.text.tokenizer import Tokenizer
+
+_PHRASE = re.compile(r"[^_\s]+_[^_\s]+")
 
 _log = logging.getLogger(__name__)
 
@@ -129,7 +132,8 @@ def _pipelines(
     plan = plan_text(files, replace(settings, phrases=False), lowercase, inherited=model.pipeline)
     to_do = plan.to_do
     if settings.phrases and not any(stage.phrases for stage in model.pipeline.stages):
-        pairs = (word.replace("_", " ") for word in model.words if word.strip("_").count("_") == 1)
+        # Phrases found in these texts would make one text's vector depend on the others.
+        pairs = (word.replace("_", " ") for word in filter(_PHRASE.fullmatch, model.words))
         to_do = to_do.followed_by(Pipeline(phrases=tuple(pairs)))
     return to_do, plan.done.followed_by(to_do)
 
