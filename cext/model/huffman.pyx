@@ -17,7 +17,8 @@ def huffman_paths(const int64_t[::1] counts, const int64_t[::1] by_count):
     # Inner nodes are made in order of weight, so the lightest is at the head of one of two queues.
     for node in range(leaves, root + 1):
         for turn in range(2):
-            if leaf >= 0 and (inner == node or weight[by_count[leaf]] < weight[inner]):
+            # Ties go to the inner node, as in fastText, except at 0: those would make a chain.
+            if leaf >= 0 and (inner == node or weight[by_count[leaf]] < max(weight[inner], 1)):
                 child = by_count[leaf]
                 leaf -= 1
             else:

@@ -85,3 +85,11 @@ def test_the_huffman_tree_is_a_complete_optimal_code(counts):
         cost += pile[0] + pile[1]
         pile = sorted([pile[0] + pile[1], *pile[2:]])
     assert lengths @ counts == cost
+
+
+def test_words_that_never_occur_keep_the_huffman_tree_shallow():
+    counts = np.array([9, 5, 3, 2, *[0] * 4096])
+    offsets, nodes, _, depth = huffman.paths(counts)
+    assert depth == 4 + 12
+    assert np.diff(offsets)[:4].tolist() == [1, 2, 3, 4]
+    assert len(set(nodes.tolist())) == len(counts) - 1
