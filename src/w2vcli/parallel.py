@@ -79,6 +79,15 @@ def map_in_order(
                 worker.join()
 
 
+def run_all(
+    function: Callable[[Item], object], items: Iterable[Item], threads: int | None = None
+) -> None:
+    """`map_in_order` for calls that give nothing back. A lone item is not worth a thread."""
+    items = list(items)
+    for _ in map_in_order(function, items, threads) if len(items) > 1 else map(function, items):
+        pass
+
+
 def map_streams(
     workers: Sequence[Callable[[Item], Result]], streams: Sequence[Iterator[Item]]
 ) -> Generator[Result, None, None]:

@@ -58,10 +58,6 @@ class Vocab:
     def packed(self) -> PackedWords:
         return PackedWords.of(self.words)
 
-    @cached_property
-    def index(self) -> dict[str, int]:
-        return {word: row for row, word in enumerate(self.words)}
-
     def word(self, row: int) -> str:
         text, offsets = self.packed
         row = range(len(self))[row]

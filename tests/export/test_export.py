@@ -55,7 +55,7 @@ def test_a_full_model_goes_through_a_pipe(w2v, tmp_path):
         ("v.txt -o out", 2, "--format"),
         ("v.txt -o - --format npy", 2, "two files"),
         ("v.txt -o out --classes 2 --format text", 2, "no --format"),
-        ("- -o out.bin --words -", 2, "both come from stdin"),
+        ("- -o out.bin --words -", 2, "stdin can be read only once"),
         ("missing -o nowhere/out.bin", 1, "nowhere/out.bin: cannot write"),
         ("v.txt -o out.bin --matrix sum", 1, "holds only vectors"),
         ("v.txt -o out --classes 10", 1, "10 classes of 9 words"),

@@ -9,7 +9,7 @@ from w2vcli.cli import console
 from w2vcli.cli.options import Json, Quiet
 from w2vcli.cli.table import Column, print_json, print_rows
 from w2vcli.errors import UsageError
-from w2vcli.files import is_standard_stream, reserve_outputs
+from w2vcli.files import check_one_stdin, is_standard_stream, reserve_outputs
 from w2vcli.formats.names import Format
 
 if TYPE_CHECKING:
@@ -40,8 +40,7 @@ def command(
     from w2vcli.query.comparison import compare
 
     console.show_notes(quiet)
-    if is_standard_stream(old) and is_standard_stream(new):
-        raise UsageError("only one of A and B can be stdin")
+    check_one_stdin([old, new])
     if format and output is None:
         raise UsageError("--format has no use without -o")
     vectors_to_stdout = output is not None and is_standard_stream(output)

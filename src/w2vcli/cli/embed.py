@@ -7,8 +7,7 @@ import typer
 from w2vcli.cli.declared import takes
 from w2vcli.cli.options import Quiet
 from w2vcli.cli.progress import reporting
-from w2vcli.errors import UsageError
-from w2vcli.files import check_outputs, is_standard_stream
+from w2vcli.files import check_one_stdin, check_outputs
 from w2vcli.formats.names import output_files
 from w2vcli.query.embed_options import UNUSED, EmbedOptions
 
@@ -34,8 +33,7 @@ def command(
     **given: Any,
 ) -> None:
     """Make a vector for each line or record of raw text, in order."""
-    if is_standard_stream(model) and any(map(is_standard_stream, texts)):
-        raise UsageError("stdin cannot bring both the vectors and the text")
+    check_one_stdin([model, *texts])
     check_outputs(output_files(output, given.get("format")), [model])
 
     from w2vcli.formats import load

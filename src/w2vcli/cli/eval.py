@@ -12,6 +12,7 @@ from w2vcli.cli.progress import reporting
 from w2vcli.cli.table import Column, print_json, print_rows
 from w2vcli.corpus.options import ReadOptions
 from w2vcli.errors import UsageError
+from w2vcli.files import check_one_stdin
 from w2vcli.options import build, flag
 
 if TYPE_CHECKING:
@@ -92,16 +93,15 @@ def command(
     sources, paths, reading = [vectors, *(compare or [])], sets or [], build(ReadOptions, given)
     if not paths and not suite and sessions is None:
         raise UsageError("name a set to score on, the standard ones with --suite, or --next CORPUS")
-    if [*sources, *paths, train, sessions].count("-") > 1:
-        raise UsageError("only one input can be stdin")
+    check_one_stdin([*sources, *paths, train, sessions])
     if columns is not None and not paths:
         raise UsageError("--columns is for a SET; --next takes --field")
     if sessions is None and (unused := given.keys() - {"encoding"}):
         raise UsageError(f"{flag(min(unused))} is for --next; a SET takes --columns")
     with reporting(quiet) as progress:
         read = [read_set(path, reading.encoding, columns) for path in paths]
-        lessons = None if train is None else read_set(train, reading.encoding, columns)
-        check_training_set(lessons, read)
+        train_set = None if train is None else read_set(train, reading.encoding, columns)
+        check_training_set(train_set, read)
         if suite:
             from w2vcli.evaluate.suite import fetch_suite
 
@@ -114,7 +114,7 @@ def command(
         models = [load(path, limit=rows).with_tokenizer(tokenizer) for path in sources]
         lexicons = [Lexicon(model, limit, subwords=subwords) for model in models]
         results = [
-            score_set(items, lexicons, method=method, train=lessons, progress=progress)
+            score_set(items, lexicons, method=method, train=train_set, progress=progress)
             for items in read
         ]
         if sessions is not None:

@@ -8,6 +8,7 @@ import typer
 
 from w2vcli.cli import console, options
 from w2vcli.errors import UsageError
+from w2vcli.files import check_one_stdin, input_name, reserve_outputs
 
 
 def command(
@@ -65,12 +66,10 @@ def command(
     if not words and (senses or limit or k is not None):
         raise UsageError("-k, --limit and --senses have no use without a WORD")
     inputs = [name for name in (vectors, pairs, *(log or [])) if name]
-    if inputs.count("-") > 1:
-        raise UsageError("only one input can be stdin")
+    check_one_stdin(inputs)
     if output == "-" and sys.stdout.isatty():
         raise UsageError("a terminal cannot show the picture; name a file with -o, or pipe it")
 
-    from w2vcli.files import input_name, reserve_outputs
     from w2vcli.plot.canvas import Picture
 
     console.show_notes(quiet)

@@ -18,7 +18,7 @@ from w2vcli.errors import UsageError, W2VError
 if TYPE_CHECKING:
     from mpi4py.MPI import Intracomm, Request, Status
 
-logger = logging.getLogger(__name__)
+_log = logging.getLogger(__name__)
 
 Value = TypeVar("Value")
 
@@ -95,7 +95,7 @@ def join_ranks() -> Iterator[World]:
         set_abort_status(signalled)
         if not world.leads:
             time.sleep(_SECONDS_FOR_RANK_0_TO_REPORT)
-            logger.error("%s was stopped by a signal", world.name)
+            _log.error("%s was stopped by a signal", world.name)
         raise
 
 

@@ -17,12 +17,12 @@ from w2vcli.corpus.counter import Counter
 from w2vcli.corpus.options import ReadOptions
 from w2vcli.corpus.spill import Kept, SpillStore
 from w2vcli.corpus.tally import Tally
-from w2vcli.parallel import map_in_order
+from w2vcli.parallel import map_in_order, run_all
 from w2vcli.progress import Progress, Status
 from w2vcli.text.phrases import GLUE, PhraseJoiner, pack_pairs, with_token_before
 from w2vcli.text.settings import PhraseRule
 
-log = logging.getLogger(__name__)
+_log = logging.getLogger(__name__)
 
 
 def find_and_join(
@@ -37,7 +37,7 @@ def find_and_join(
             return piece
 
         phrases = _find_phrases(map(keep, pieces), rule, options, progress)
-        log.info(f"found {len(phrases):,} phrases")
+        _log.info(f"found {len(phrases):,} phrases")
 
         again = (piece[:].tobytes() for piece in kept)
         for done, piece in enumerate(PhraseJoiner(phrases).join_stream(again, options.threads), 1):
@@ -84,7 +84,7 @@ def _count(pieces: Iterable[bytes], tally: Tally, options: ReadOptions) -> int:
         return len(pairs.offsets) - 1
 
     pairs = sum(map_in_order(count, with_token_before(pieces), options.threads))
-    list(map_in_order(Counter.finish, counters, options.threads))
+    run_all(Counter.finish, counters, options.threads)
     return tally.total - pairs
 
 

@@ -18,7 +18,7 @@ from w2vcli.corpus.skipping import SkippedTokens
 from w2vcli.corpus.sources import Source, corpus_name
 from w2vcli.corpus.spill import SpillStore
 from w2vcli.corpus.tally import Counts, Tally, read_buckets
-from w2vcli.errors import UsageError, W2VError
+from w2vcli.errors import W2VError
 from w2vcli.files.lines import as_stream, cut_lines
 from w2vcli.native.word_table import WordTable, add_counts, renumber, return_freed_memory
 from w2vcli.parallel import map_in_order, map_streams
@@ -104,7 +104,6 @@ class Scan:
 
     def ranked(self, min_count: int = 1, max_vocab: int | None = None) -> Iterator[Counts]:
         """The vocabulary in batches, which need not all fit in memory."""
-        _check_limits(min_count, max_vocab)
         batches = self._tally.ranked(min_count, max_vocab, self._progress)
         first = list(islice(batches, 1))
         if not first and self._is_whole:
@@ -159,12 +158,6 @@ class Scan:
         self._store.close()
         del self._tally, self._numberings, self._passages
         return_freed_memory()
-
-
-def _check_limits(min_count: int, max_vocab: int | None) -> None:
-    for option, value in (("--min-count", min_count), ("--max-vocab", max_vocab)):
-        if value is not None and value < 1:
-            raise UsageError(f"{option} must be at least 1, not {value}")
 
 
 def _without_empty_lines(passages: list[Passage]) -> Iterator[Piece]:

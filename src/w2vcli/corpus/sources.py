@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeAlias
 from w2vcli.corpus.sentences import Sentences
 from w2vcli.corpus.shards import shard_files
 from w2vcli.errors import UsageError, W2VError
-from w2vcli.files import StrPath, input_name, is_standard_stream, open_input
+from w2vcli.files import StrPath, check_one_stdin, input_name, is_standard_stream, open_input
 
 Source: TypeAlias = StrPath | Sentences
 
@@ -52,8 +52,7 @@ def list_files(sources: Iterable[Source]) -> list[StrPath]:
             for identity, path in _files_of(source).items():
                 if first_reached_by.setdefault(identity, name) == name:
                     files.append(path)
-    if sum(map(is_standard_stream, files)) > 1:
-        raise UsageError("stdin can be read only once, and - is given twice")
+    check_one_stdin(files)
     for path in files:  # Not hours into the job.
         if not is_standard_stream(path) and not os.access(path, os.R_OK):
             raise W2VError(f"{path}: cannot read: Permission denied")

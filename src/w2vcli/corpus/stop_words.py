@@ -3,10 +3,9 @@
 import logging
 import re
 
-from w2vcli.corpus.blocks import open_text
 from w2vcli.corpus.options import ReadOptions
 from w2vcli.errors import W2VError
-from w2vcli.files import StrPath, input_name
+from w2vcli.files import StrPath, input_name, read_lines
 from w2vcli.vocab import Vocab
 
 # A mark alone on a line is a word, since lists hold punctuation. Snowball's lists use the bar.
@@ -18,16 +17,9 @@ _QUOTED = re.compile(r"^([\"'])(.+)\1$")
 def read_stop_words(path: StrPath, vocab: Vocab, options: ReadOptions) -> list[int]:
     """The rows of the listed words, which white space, commas or semicolons separate."""
     name = input_name(path)
-    with open_text(path, options) as file:
-        text = "".join(block.text.decode(errors="replace") for block in file.blocks())
-    text = text.replace("\ufeff", "")
     words = set()
-    for number, line in enumerate((text.lower() if options.lowercase else text).splitlines(), 1):
-        if "\0" in line or "\ufffd" in line:
-            raise W2VError(
-                f"{name}, line {number}: not valid {options.encoding} text; "
-                "save the list in the corpus's encoding, which --encoding names"
-            )
+    for line in read_lines(path, options.encoding):
+        line = (line.lower() if options.lowercase else line).replace("\ufeff", "")
         for field in _COMMENT.sub("", line).split():
             parts = (_QUOTED.sub(r"\2", part) for part in _SEPARATOR.split(field.strip("[]")))
             words |= {field, *parts}

@@ -31,10 +31,10 @@ def evaluate(
     if method not in ("add", "mul") or (limit is not None and limit < 1):
         raise UsageError(f"method is add or mul and limit at least 1, not {method} and {limit}")
     items = read_set(path, encoding, columns)
-    lessons = None if train is None else read_set(train, encoding, columns)
-    check_training_set(lessons, [items])
+    train_set = None if train is None else read_set(train, encoding, columns)
+    check_training_set(train_set, [items])
     lexicon = Lexicon(model, limit, subwords=subwords)
-    return score_set(items, [lexicon], method=method, train=lessons)[0]
+    return score_set(items, [lexicon], method=method, train=train_set)[0]
 
 
 def evaluate_next(
@@ -77,8 +77,8 @@ def score_set(
     else:
         from w2vcli.evaluate.entities import EntitySet
 
-        lessons = train if isinstance(train, TaggedSet) else None
-        results = EntitySet(items, lessons).score(lexicons, progress)
+        train_set = train if isinstance(train, TaggedSet) else None
+        results = EntitySet(items, train_set).score(lexicons, progress)
     for lexicon in lexicons:
         lexicon.model.check_file()
     if any(result.score is None for result in results):

@@ -5,7 +5,14 @@ from w2vcli.errors import UsageError, W2VError
 from w2vcli.export import word_lists
 from w2vcli.export.reshaping import normalized, principal_axes
 from w2vcli.export.shrinking import shrink
-from w2vcli.files import StrPath, input_name, is_standard_stream, open_output, reserve_outputs
+from w2vcli.files import (
+    StrPath,
+    check_one_stdin,
+    input_name,
+    open_output,
+    reserve_outputs,
+)
+from w2vcli.formats.names import FORMATS
 from w2vcli.formats.word_list import write_lines
 from w2vcli.model import Model
 from w2vcli.model.finishing import with_matrix
@@ -34,8 +41,7 @@ def export(
             raise UsageError(f"--{name} must be 1 or more, not {number}")
     if classes and format:
         raise UsageError("--classes writes a word and its class a line, so it takes no --format")
-    if words is not None and is_standard_stream(words) and is_standard_stream(source):
-        raise UsageError("the vectors and --words cannot both come from stdin")
+    check_one_stdin([source, words])
     format = None if classes else formats.format_for(target, format)
     if max_size is not None and format != "w2v":
         raise UsageError("--max-size makes a .w2v file; for other formats, use --limit and --dim")
@@ -50,7 +56,8 @@ def export(
         if listed and format == "npy":
             model = word_lists.row_for_each(model, listed)
         elif listed:
-            model = word_lists.select(model, listed, compose=format not in ("w2v", "fasttext"))
+            keeps_ngrams = format is not None and FORMATS[format].holds_weights
+            model = word_lists.select(model, listed, compose=not keeps_ngrams)
         normalize = normalize or bool(classes) or (axes is not None and model.projection.normalized)
         if axes is not None:
             model = transformed(model, axes)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from w2vcli.model import Floats, Model
 from w2vcli.model.subwords import NgramTable
-from w2vcli.parallel import map_in_order
+from w2vcli.parallel import run_all
 
 # The words that lose their rows are the best guide to those that were never seen.
 _KEPT_WORD_WEIGHT = 0.1
@@ -44,7 +44,7 @@ def prune_ngrams(model: Model, kept_words: NDArray[np.intp], buckets: int) -> Ng
         columns = np.s_[:, first : first + _REFIT_COLUMNS]
         fitted[columns] = _refit(means, fitted[columns].copy(), targets[columns])
 
-    list(map_in_order(refit_columns, range(0, model.dim, _REFIT_COLUMNS)))
+    run_all(refit_columns, range(0, model.dim, _REFIT_COLUMNS))
     return NgramTable(table.scheme, fitted, table.buckets()[kept])
 
 

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from w2vcli.model import Floats
 from w2vcli.model.quantized import QuantizedMatrix, row_bytes
 from w2vcli.model.search.ranking import unit
-from w2vcli.parallel import map_in_order, row_blocks
+from w2vcli.parallel import row_blocks, run_all
 
 _SAMPLE_VALUES = 1 << 18
 # How many standard deviations the levels may span on each side of a column's mean.
@@ -31,8 +31,7 @@ def quantize(matrix: Floats, bits: int) -> QuantizedMatrix:
         scales[block] = lengths / _lengths(levels[0] + levels[1] * chosen)
         codes[block] = _pack(chosen.astype(np.uint8), bits)
 
-    for _ in map_in_order(fill, row_blocks(rows, dim, 1 << 15)):
-        pass
+    run_all(fill, row_blocks(rows, dim, 1 << 15))
     return QuantizedMatrix(codes, scales, levels, bits)
 
 

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.errors import W2VError
-from w2vcli.files import StrPath, input_name, open_input
+from w2vcli.files import StrPath, input_name
+from w2vcli.formats.word_list import read_lines
 from w2vcli.model import Floats, Model
 from w2vcli.model.selection import select_rows
 from w2vcli.vocab import Vocab
@@ -29,11 +30,10 @@ class WordList(NamedTuple):
 
 
 def read(path: StrPath) -> WordList:
-    with open_input(path) as file:
-        text = file.read().decode("utf-8-sig", "surrogateescape")
-    # Keys may hold what str.splitlines and str.strip take for white space.
-    lines = [line.strip(" \t") for line in re.split("\r\n?|\n", text.rstrip(" \t\r\n"))]
-    if not any(lines):
+    lines = [line.strip(" \t") for line in read_lines(path)]  # A key may hold other white space.
+    while lines and not lines[-1]:
+        lines.pop()
+    if not lines:
         raise W2VError(f"{input_name(path)}: it is empty; list a word a line")
     return WordList(input_name(path), lines)
 

@@ -10,7 +10,7 @@ from w2vcli.formats import keyed
 from w2vcli.formats.source import COPY_AGAIN, HEAD_BYTES, MAX_KEY_BYTES, Source
 from w2vcli.model import Floats, Model
 from w2vcli.native.vector_files import scan_binary
-from w2vcli.parallel import map_in_order, row_blocks
+from w2vcli.parallel import row_blocks, run_all
 from w2vcli.vocab import PackedWords, Vocab
 
 # Small enough to stay in the cache between the read and the copy into the matrix.
@@ -68,10 +68,7 @@ def write(model: Model, file: BinaryIO) -> None:
 def _claim_pages(matrix: Floats) -> None:
     """Getting fresh memory can take longer than filling it, and only that part can use threads."""
     values = matrix.reshape(-1)[:: mmap.PAGESIZE // matrix.itemsize]
-    for _ in map_in_order(
-        lambda pages: np.copyto(values[pages], 0), row_blocks(len(values), 1, 4096)
-    ):
-        pass
+    run_all(lambda pages: np.copyto(values[pages], 0), row_blocks(len(values), 1, 4096))
 
 
 def _fault(rest: bytes, done: int, expected: int, dim: int) -> str:

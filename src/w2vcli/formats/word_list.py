@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
-from w2vcli.files import is_standard_stream, open_input
+from w2vcli.files import StrPath, is_standard_stream, open_input
 from w2vcli.formats.names import output_files
 from w2vcli.formats.source import Source
 
@@ -23,7 +23,8 @@ def find(source: Source, format: str, other_names: Sequence[str] = ()) -> Path:
     raise source.error(f"this is a {kind}, and there are no words; {remedy}")
 
 
-def read_lines(path: Path) -> list[str]:
+def read_lines(path: StrPath) -> list[str]:
+    """A key a line. Bytes that are not UTF-8 are kept, as they are in any vector file."""
     with open_input(path) as file:
         text = file.read().decode("utf-8-sig", "surrogateescape")
     # Keys may hold what str.splitlines takes for a line end.

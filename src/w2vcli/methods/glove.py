@@ -17,7 +17,7 @@ PAIR = np.dtype([("first", np.int32), ("second", np.int32), ("log_count", np.flo
 
 _DAMPING = 0.01  # Of a row's squared gradient. As one over `dim`, it would make wide rows unstable.
 _FULL_RATE = 0.4
-_PILES = 1024  # Columns are shuffled in this many piles, which takes one pass of a radix sort.
+_COLUMN_GROUPS = 1024  # Shuffling only this many groups of columns takes one pass of a radix sort.
 
 
 class GloveLearner:
@@ -86,8 +86,8 @@ class GloveLearner:
         shortfalls = np.minimum(logs - math.log(self._settings.x_max), 0)
         loss = float(np.sum(np.exp(self._settings.alpha * shortfalls) * logs**2)) / 2
         rng = np.random.default_rng([self._settings.seed, band.rows[0]])
-        turns = rng.permutation(_PILES).astype(np.uint16)[band.columns % _PILES]
-        return self._store.keep(pairs.take(turns.argsort(kind="stable"))), loss
+        places = rng.permutation(_COLUMN_GROUPS).astype(np.uint16)[band.columns % _COLUMN_GROUPS]
+        return self._store.keep(pairs.take(places.argsort(kind="stable"))), loss
 
 
 def _memory(words: int, settings: Settings, threads: int) -> int:

@@ -14,7 +14,7 @@ from w2vcli.corpus.options import ReadOptions
 from w2vcli.corpus.spill import SpillStore, Stored
 from w2vcli.corpus.stop_words import read_stop_words
 from w2vcli.errors import W2VError
-from w2vcli.parallel import map_in_order
+from w2vcli.parallel import run_all
 from w2vcli.progress import Progress, silent
 from w2vcli.settings import Settings
 
@@ -37,7 +37,9 @@ def weighted_bands(
     if settings.weighting == "raw":
         return bands
 
-    values_of = _log if settings.weighting == "log" else _pmi(row_sums, column_sums, settings)
+    values_of = (
+        _log_counts if settings.weighting == "log" else _pmi(row_sums, column_sums, settings)
+    )
     store = SpillStore(budget.for_pairs(options.budget, corpus.size).stored, options.tmp_dir)
     filled = np.zeros(size, bool)
 
@@ -48,7 +50,7 @@ def weighted_bands(
         filled[band.rows] = np.diff(band.starts) > 0
         bands[index] = store.put(*band)  # In place, so that the counts are freed on the way.
 
-    list(map_in_order(weigh, range(len(bands)), options.threads))
+    run_all(weigh, range(len(bands)), options.threads)
     if not filled.any():
         raise W2VError(
             f"no two words meet more than {settings.shift:g} times as often as by chance; "
@@ -80,7 +82,7 @@ def _repaired_counts(
     return list(count_cooccurrences(corpus, weights, options, repair, progress))
 
 
-def _log(band: Band) -> NDArray[Any]:
+def _log_counts(band: Band) -> NDArray[Any]:
     return np.asarray(np.log1p(band.counts))
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from w2vcli.errors import W2VError
 from w2vcli.native.mapping import Mapping
-from w2vcli.parallel import map_in_order
+from w2vcli.parallel import run_all
 
 BLOCK_BYTES = 1 << 20
 _BLOCKS_A_TASK = 64
@@ -79,8 +79,7 @@ def check_blocks(check: BlockCheck, data: NDArray[np.uint8], blocks: list[int]) 
         for block in blocks[start : start + _BLOCKS_A_TASK]:
             check(data, block)
 
-    starts = range(0, len(blocks), _BLOCKS_A_TASK)
-    list((map_in_order if len(starts) > 1 else map)(check_some, starts))
+    run_all(check_some, range(0, len(blocks), _BLOCKS_A_TASK))
 
 
 def file_of(array: Any) -> MappedFile | None:

@@ -15,7 +15,7 @@ from w2vcli.model.mapped import CheckedMatrix, checked, unchecked
 from w2vcli.model.quantized import QuantizedMatrix
 from w2vcli.native import ngrams as native
 from w2vcli.native.packed_words import pack
-from w2vcli.parallel import map_in_order, row_blocks
+from w2vcli.parallel import row_blocks, run_all
 from w2vcli.text.jamo import spell_out
 
 _END_OF_LINE = "</s>"
@@ -116,8 +116,7 @@ class NgramTable:
             counts = self.add_ngrams(words[block], means[block]) + (own_rows is not None)
             means[block] /= np.maximum(counts, 1)
 
-        blocks = list(row_blocks(*means.shape))
-        list((map_in_order if len(blocks) > 1 else map)(fill, blocks))
+        run_all(fill, row_blocks(*means.shape))
         return means
 
     def add_ngrams(self, words: Sequence[str], sums: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -1,8 +1,5 @@
 """Pictures of vectors and of training. Drawing needs the extra `plot`."""
 
-from importlib.util import find_spec
+from w2vcli.errors import require_extra
 
-from w2vcli.errors import W2VError
-
-if find_spec("matplotlib") is None:
-    raise W2VError('plots need matplotlib; in a clone of w2v, run: pip install ".[plot]"')
+require_extra("plot", "matplotlib", "a plot")

@@ -23,22 +23,24 @@ def place_labels(points: Doubles, sizes: Doubles, lines: Doubles) -> Doubles:
     `lines` are points along the arrows. The plane has no edge, so every label finds a place.
     """
     centres = np.concatenate([points, points])
-    reaches = np.concatenate([np.full_like(points, _DOT), sizes / 2 + _MARGIN])
+    half_sizes = np.concatenate([np.full_like(points, _DOT), sizes / 2 + _MARGIN])
     for label in range(len(points), len(centres)):
-        point, reach = centres[label], reaches[label]
-        touching = _DIRECTIONS / np.abs(_DIRECTIONS).max(axis=1, keepdims=True) * (reach + _DOT)
+        point, half_size = centres[label], half_sizes[label]
+        touching = _DIRECTIONS / np.abs(_DIRECTIONS).max(axis=1, keepdims=True) * (half_size + _DOT)
         for ring in count():
             places = point + touching + _DIRECTIONS * (0.5 + ring * _RING)
-            free = ~_overlap(places, centres[:label], reaches[:label] + reach)
+            free = ~_overlap(places, centres[:label], half_sizes[:label] + half_size)
             if ring < _RINGS_TO_AVOID_LINES:
-                free &= ~_overlap(places, lines, reach)
+                free &= ~_overlap(places, lines, half_size)
             if free.any():
                 centres[label] = places[free.argmax()]
                 break
     return centres[len(points) :]
 
 
-def _overlap(places: Doubles, centres: Doubles, reaches: Doubles) -> NDArray[np.bool_]:
-    """For each place, whether it is within reach of any of the centres."""
-    x, y = (abs(places[:, None, axis] - centres[:, axis]) < reaches[..., axis] for axis in (0, 1))
+def _overlap(places: Doubles, centres: Doubles, half_sizes: Doubles) -> NDArray[np.bool_]:
+    """For each place, whether it is inside any of the boxes around `centres`."""
+    x, y = (
+        abs(places[:, None, axis] - centres[:, axis]) < half_sizes[..., axis] for axis in (0, 1)
+    )
     return np.asarray((x & y).any(axis=1))

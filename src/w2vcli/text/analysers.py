@@ -1,11 +1,10 @@
 """What the Korean morpheme analysers share: loading, and the text that they are given."""
 
 import re
-from importlib.util import find_spec
 from itertools import islice
 from typing import Protocol
 
-from w2vcli.errors import W2VError
+from w2vcli.errors import require_extra
 from w2vcli.text.pipeline import Pipeline
 from w2vcli.text.words import split_visible
 
@@ -23,12 +22,9 @@ class Analyser(Protocol):
 
 
 def load_analyser(pipeline: Pipeline, threads: int) -> Analyser:
-    if find_spec(_PACKAGES[pipeline.tokenizer]) is None:
-        raise W2VError(
-            f"this text is read with the analyser {pipeline.tokenizer}, which is not installed; "
-            'run pip install ".[ko]" in your clone of w2v'
-        )
-    if pipeline.tokenizer == "mecab":
+    name = pipeline.tokenizer
+    require_extra("ko", _PACKAGES[name], f"reading this text with the analyser {name}")
+    if name == "mecab":
         from w2vcli.text.mecab import MeCab
 
         return MeCab(pipeline.user_words)

@@ -23,7 +23,7 @@ from w2vcli.train.options import Job
 from w2vcli.train.outputs import Failures
 from w2vcli.train.schedule import Position
 
-logger = logging.getLogger(__name__)
+_log = logging.getLogger(__name__)
 
 _SHORTEST_TIMER = 0.1
 
@@ -132,7 +132,7 @@ class Checkpoint:
                 raise W2VError(f"{path} was trimmed, so it cannot be resumed; use --init")
             array[...] = stored[name]
         done, epochs = state.position.epoch, state.settings["epochs"]
-        logger.info("going on from %s, with %d of %d epochs done", path, done, epochs)
+        _log.info("going on from %s, with %d of %d epochs done", path, done, epochs)
         return state.position
 
     @contextmanager

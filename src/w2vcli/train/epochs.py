@@ -13,7 +13,7 @@ from w2vcli.train.checkpoint import Checkpoint
 from w2vcli.train.schedule import DivergedError, Position, Record, Sharing
 from w2vcli.train.team import Team
 
-logger = logging.getLogger(__name__)
+_log = logging.getLogger(__name__)
 
 _SECONDS_BETWEEN_REPORTS = 0.1
 
@@ -74,7 +74,7 @@ class Run:
             records.append({"epoch": epoch, "loss": loss})
             if self.validate:
                 held_out_loss = records[-1]["validation_loss"] = self.validate()
-                logger.info("epoch %d: loss %.4f, validation loss %.4f", epoch, loss, held_out_loss)
+                _log.info("epoch %d: loss %.4f, validation loss %.4f", epoch, loss, held_out_loss)
             self.log(records[-1])
         self.position = Position(epoch, records=records)
 
@@ -93,6 +93,6 @@ class Run:
         if signals or (timers[0] and position.epoch < self.epochs):
             saves = self.team.rank == 0 and (position.records or position.predictions)
             if saves and checkpoint.save_unfinished(self.learner.weights, position) and signals:
-                logger.info("interrupted; the checkpoint is saved, and --resume goes on from it")
+                _log.info("interrupted; the checkpoint is saved, and --resume goes on from it")
             self.team.gather(None)  # A rank that left now would make the launcher kill rank 0.
         return bool(signals)

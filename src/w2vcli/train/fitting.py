@@ -39,7 +39,7 @@ from w2vcli.train.schedule import Position, Record, Schedule, Sharing
 from w2vcli.train.team import CORPUS, Team
 from w2vcli.vocab import Vocab
 
-logger = logging.getLogger(__name__)
+_log = logging.getLogger(__name__)
 
 _STATE_VERSION = 2
 _WATCHED_COLUMNS = 4
@@ -133,7 +133,7 @@ class Fitting:
         weights.forget(untrained, vocab)
         if count := np.count_nonzero(first_values[untrained].any(axis=1)):
             fate = "vectors from n-grams alone" if weights.ngrams else "zero vectors"
-            logger.warning(
+            _log.warning(
                 f"{count:,} words are not in the corpus or have no neighbour there, and get {fate}"
             )
 

@@ -17,7 +17,7 @@ from w2vcli.formats.names import FORMATS, formats_for
 from w2vcli.model import Model
 from w2vcli.vocab import Vocab
 
-logger = logging.getLogger(__name__)
+_log = logging.getLogger(__name__)
 
 
 class Failures:
@@ -33,7 +33,7 @@ class Failures:
             if str(error) not in self.messages:
                 self.messages.append(str(error))
                 if not is_last:
-                    logger.warning("%s; the job goes on", error)
+                    _log.warning("%s; the job goes on", error)
             return False
         return True
 

@@ -17,7 +17,7 @@ from w2vcli.train import replicas, warm_start
 from w2vcli.train.request import Request
 from w2vcli.train.team import Team
 
-logger = logging.getLogger(__name__)
+_log = logging.getLogger(__name__)
 
 _CHUNKS_A_THREAD = 8
 """With fewer, chunks whose rates are far apart run at once, and the vectors end up noisier."""
@@ -79,7 +79,7 @@ def make_plan(request: Request, corpus: EncodedCorpus, team: Team, keeps_weights
         memory += network_memory(words, settings) // team.size
     require_memory(memory, what, remedy)
     plan = Plan(settings, words, tokens, threads, copies, rounds, chunk_size, keeps_weights, memory)
-    logger.info("%s", plan)
+    _log.info("%s", plan)
     return plan
 
 

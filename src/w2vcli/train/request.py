@@ -7,7 +7,7 @@ from w2vcli.corpus.options import ReadOptions
 from w2vcli.corpus.sentences import Sentences
 from w2vcli.corpus.sources import Source, list_files
 from w2vcli.errors import UsageError
-from w2vcli.files import StrPath, is_standard_stream, is_stream
+from w2vcli.files import StrPath, check_one_stdin, is_stream
 from w2vcli.methods.registry import method_of
 from w2vcli.model import Model, Objective
 from w2vcli.model.finishing import check_matrix
@@ -87,8 +87,7 @@ def _refuse_contradictions(request: Request, options: Given) -> None:
         raise UsageError("--init-weight needs --init MODEL")
     if job.vocab:
         refuse(["min_count", "max_vocab"], "--vocab", "trim the file instead")
-    if sum(map(is_standard_stream, request.inputs())) > 1:
-        raise UsageError("stdin can be read only once; name a file for the other input")
+    check_one_stdin(request.inputs())
     if job.checkpoint and is_stream(job.checkpoint):
         raise UsageError("--checkpoint is written many times, so it must be a file")
     if not job.checkpoint and (job.resume or "checkpoint_every" in options):

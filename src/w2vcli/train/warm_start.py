@@ -17,12 +17,12 @@ from w2vcli.parallel import row_blocks
 from w2vcli.settings import PREDICTION_METHODS, options_of, resolve
 from w2vcli.vocab import Vocab
 
-logger = logging.getLogger(__name__)
+_log = logging.getLogger(__name__)
 
-_SHAPE: tuple[str, ...] = ("model", "loss", "dim", "combine", "lowercase")
-_SHAPE += ("subwords", "minn", "maxn", "buckets", "whole_words")
+_FIXED: tuple[str, ...] = ("model", "loss", "dim", "combine", "lowercase")
+_FIXED += ("subwords", "minn", "maxn", "buckets", "whole_words")
 """What the trained rows depend on."""
-_HABITS = ("preset", "window", "neg", "noise_power", "matrix", "unordered")
+_KEPT_BY_DEFAULT = ("preset", "window", "neg", "noise_power", "matrix", "unordered")
 """Kept unless the user says otherwise."""
 _USUAL_WEIGHT = 2.0
 """At 1, an update as long as the first corpus changes more neighbours than a new seed does."""
@@ -54,8 +54,10 @@ def inherit(parent: Model, given: Given) -> Given:
     else:
         stored["subwords"] = "none"
     usable = {"lowercase", *options_of(stored)}
-    inherited = {name: stored[name] for name in (*_SHAPE, *_HABITS) if name in usable & {*stored}}
-    for name in (*_SHAPE, "window") if stored["model"] == "positional" else _SHAPE:
+    inherited = {
+        name: stored[name] for name in (*_FIXED, *_KEPT_BY_DEFAULT) if name in usable & {*stored}
+    }
+    for name in (*_FIXED, "window") if stored["model"] == "positional" else _FIXED:
         if name in given and given[name] != inherited.get(name, given[name]):
             raise UsageError(
                 f"the --init model has {flag(name)} {inherited[name]}, not {given[name]}; "
@@ -73,8 +75,8 @@ def usual_epochs(parent: Model, given: Given, tokens: int) -> int:
 def add_words(parent: Model, found: Vocab) -> Vocab:
     """The model's words in their rows, then the new ones. Counts are those from before."""
     assert parent.vocab.counts is not None
-    new = [word for word in found.words if word not in parent.vocab.index]
-    logger.info("%s new words join the model's %s", f"{len(new):,}", f"{len(parent):,}")
+    new = [word for word in found.words if parent.vocab.row(word) is None]
+    _log.info("%s new words join the model's %s", f"{len(new):,}", f"{len(parent):,}")
     return Vocab(parent.words + new, np.pad(parent.vocab.counts, (0, len(new))))
 
 

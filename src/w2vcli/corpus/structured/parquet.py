@@ -8,6 +8,7 @@ from w2vcli.corpus import blocks
 from w2vcli.corpus.blocks import Block, TextFile
 from w2vcli.corpus.structured import fields
 from w2vcli.corpus.structured.fields import BadRecordError, Record, Selection, SkippedRecords
+from w2vcli.errors import require_extra
 from w2vcli.native.cleaning import find_broken, join_lines
 from w2vcli.parallel import read_ahead
 
@@ -20,13 +21,10 @@ def read(file: TextFile, selection: Selection) -> Iterator[Block]:
         raise file.error(
             "Parquet has its index at its end; give the file itself, not a pipe or .gz"
         )
-    try:
-        import pyarrow as pa
-        import pyarrow.parquet as pq
-    except ImportError as error:
-        raise file.error(
-            'Parquet needs the extra `parquet`; run pip install ".[parquet]" in your clone of w2v'
-        ) from error
+    require_extra("parquet", "pyarrow", f"{file.name}: Parquet")
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
     try:
         # Without a buffer it would read a whole row group at a time, however large.
         source = pa.PythonFile(file.raw, "r") if file.path == "-" else os.fspath(file.path)

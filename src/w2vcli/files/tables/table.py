@@ -38,7 +38,6 @@ class Table:
         columns: Sequence[str] = (),
         *,
         separators: Sequence[str] = SEPARATORS,
-        min_width: int = 2,
         comment: re.Pattern[str] | None = None,
     ) -> None:
         csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
@@ -51,7 +50,7 @@ class Table:
         if named := [layout for layout in layouts if layout.header]:
             layout = max(named, key=lambda layout: (layout.width > 1, layout.fitting))
         else:
-            layout = self._plain_reading([each for each in layouts if each.width >= min_width])
+            layout = self._plain_reading([each for each in layouts if each.width > 1])
         self._splitter = layout.splitter
         self.separator, self.quoting = layout.splitter.separator, layout.splitter.quoting
         self.width = layout.width
