@@ -57,7 +57,7 @@ def make_plan(request: Request, corpus: EncodedCorpus, team: Team, keeps_weights
     if request.job.repeatable and threads > 1 and can_merge(settings):
         copies = threads = min(threads, replicas.MOST_REPLICAS)
         largest = method.chunk_size(corpus, settings, 1) if method.chunk_size else corpus.size
-        chunk_size = replicas.even_chunk_size(corpus, copies, largest)
+        chunk_size = replicas.even_chunk_size(corpus, copies, settings.epochs, largest)
     elif request.job.repeatable and "epochs" in settings.in_use():
         threads = 1  # GloVe and the full softmax have no rule for merging replicas.
     if resumed and team.size == 1:  # The run goes on as it began, whatever the threads are now.
@@ -72,7 +72,7 @@ def make_plan(request: Request, corpus: EncodedCorpus, team: Team, keeps_weights
     remedy = "lower --dim or --max-vocab, or raise --min-count"
     if copies:
         memory += copies * network_memory(words, settings)
-        memory += replicas.examples_memory(corpus, copies)
+        memory += replicas.examples_memory(corpus, copies, settings.epochs)
         what += f", with a copy for each of {copies} threads,"
         remedy = "lower --threads, or leave out --repeatable"
     if team.size > 1:  # Each rank also keeps its share of the rows as they were last merged.

@@ -20,6 +20,8 @@ from w2vcli.train.schedule import Done, Position, Schedule
 
 MOST_REPLICAS = 8
 """Among more, the frequent words drift away from the rest, and the vectors score lower."""
+_ROUNDS_A_WORKER = 12
+"""The fewest in a whole run. One of few epochs would otherwise lose twice as much quality."""
 _TOKENS_A_WORD = 32
 """In a worker's round, whose examples it holds in memory. A merge costs by the vocabulary."""
 _FEWEST_TOKENS_A_ROUND = 400_000
@@ -28,9 +30,9 @@ _BYTES_AN_EXAMPLE = 12
 _SMALLEST_CHUNK = 1000
 
 
-def even_chunk_size(corpus: EncodedCorpus, workers: int, largest: int) -> int:
+def even_chunk_size(corpus: EncodedCorpus, workers: int, epochs: int, largest: int) -> int:
     """A size that gives each worker as many chunks in each round, so that none waits."""
-    turns = workers * _rounds(corpus, workers)
+    turns = workers * _rounds(corpus, workers, epochs)
     wanted = turns * math.ceil(corpus.size / turns / largest)
     size = max(math.ceil(corpus.size / wanted), _SMALLEST_CHUNK)
     while (count := len(corpus.chunks(size)) - 1) > wanted:  # Chunks stop short at line ends.
@@ -38,13 +40,13 @@ def even_chunk_size(corpus: EncodedCorpus, workers: int, largest: int) -> int:
     return size
 
 
-def examples_memory(corpus: EncodedCorpus, workers: int) -> int:
-    return _BYTES_AN_EXAMPLE * corpus.size // _rounds(corpus, workers)
+def examples_memory(corpus: EncodedCorpus, workers: int, epochs: int) -> int:
+    return _BYTES_AN_EXAMPLE * corpus.size // _rounds(corpus, workers, epochs)
 
 
-def _rounds(corpus: EncodedCorpus, workers: int) -> int:
+def _rounds(corpus: EncodedCorpus, workers: int, epochs: int) -> int:
     longest = max(_TOKENS_A_WORD * len(corpus.vocab), _FEWEST_TOKENS_A_ROUND)
-    return rounds_an_epoch(workers, corpus.size, longest)
+    return max(rounds_an_epoch(workers, corpus.size, longest), _ROUNDS_A_WORKER * workers // epochs)
 
 
 class Replicas:
@@ -60,7 +62,8 @@ class Replicas:
     ) -> None:
         self._learner, self._schedule, self._workers, self._pool = learner, schedule, workers, pool
         self.chunks, self.work = len(learner.work), int(learner.work.sum())
-        self._chunks_a_round = workers * math.ceil(self.chunks / workers / _rounds(corpus, workers))
+        rounds = _rounds(corpus, workers, schedule.epochs)
+        self._chunks_a_round = workers * math.ceil(self.chunks / workers / rounds)
         self._rule = learner.merge_rule
         self._kernel = native.merging
         self._agreed = learner.network.matrices()
