@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -12,6 +13,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 W2V = str(Path(sys.executable).with_name("w2v"))
+ISOLATED = ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+"""Runs a command with no network but its own loopback, since MPI opens sockets."""
+
+
+def can_isolate():
+    return shutil.which("unshare") and not subprocess.run([*ISOLATED, "true"]).returncode
 
 
 @pytest.fixture

@@ -5,7 +5,6 @@
 
 import json
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -15,6 +14,7 @@ from pathlib import Path
 import psutil
 import pytest
 import zstandard
+from conftest import ISOLATED, can_isolate
 from synthetic_korean import TOPICS, sentences
 
 import w2vcli
@@ -22,7 +22,6 @@ from w2vcli.evaluate.scoring import evaluate
 
 W2V = Path(sys.executable).with_name("w2v")
 MPIEXEC = Path(os.environ.get("W2V_MPIEXEC") or W2V.with_name("mpiexec"))
-ISOLATED = ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
 TCP = {
     "MPIR_CVAR_CH4_NETMOD": "ofi",
     "MPIR_CVAR_NOLOCAL": "1",
@@ -42,7 +41,7 @@ def can_launch():
     pytest.importorskip("mpi4py", reason="the extra `mpi` is not installed")
     if not MPIEXEC.exists():
         pytest.skip("the mpich wheel is not installed")
-    if not shutil.which("unshare") or subprocess.run([*ISOLATED, "true"]).returncode:
+    if not can_isolate():
         pytest.skip("cannot make a network namespace with `unshare -rn` and `ip`")
 
 
