@@ -13,7 +13,7 @@ from conftest import W2V
 from synthetic_korean import sentences
 
 import w2vcli
-from w2vcli.formats.names import formats_for
+from w2vcli.formats.registry import formats_for
 from w2vcli.train.outputs import Outputs
 
 TRAIN = "train c.txt --dim 8 --epochs 2"

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from w2vcli import native
-from w2vcli.methods.matrices import padded_width, zero_rows
 from w2vcli.methods.merge_rule import Curvature
+from w2vcli.model.matrices import padded_width, zero_rows
 
 
 def merge(start, replicas, uses, curvature, dim, cohesion):

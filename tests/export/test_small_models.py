@@ -14,8 +14,9 @@ from w2vcli.export.quantizing import quantize
 from w2vcli.formats import load, save
 from w2vcli.model import Model, Objective, Weights
 from w2vcli.model.finishing import finish
+from w2vcli.model.matrices import unit
 from w2vcli.model.quantized import QuantizedMatrix
-from w2vcli.model.search.ranking import rank, unit
+from w2vcli.model.search.ranking import rank
 from w2vcli.model.senses import SenseTable
 from w2vcli.model.subwords import NgramScheme, NgramTable
 from w2vcli.vocab import Vocab

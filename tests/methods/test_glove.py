@@ -11,8 +11,8 @@ from w2vcli.corpus.options import ReadOptions
 from w2vcli.errors import W2VError
 from w2vcli.methods.glove import PAIR, GloveLearner
 from w2vcli.methods.learner import Task
-from w2vcli.methods.matrices import random_rows
 from w2vcli.methods.registry import Problem
+from w2vcli.model.matrices import random_rows
 from w2vcli.settings import resolve
 
 RULE = {"rate": 0.1, "bias_rate": 0.2, "row_damping": 0.3, "log_x_max": np.log(10), "alpha": 0.75}

@@ -10,7 +10,7 @@ from w2vcli.errors import UsageError, W2VError
 from w2vcli.files import open_input
 from w2vcli.formats import load, save
 from w2vcli.model import Model
-from w2vcli.model.search.ranking import unit
+from w2vcli.model.matrices import unit
 from w2vcli.model.senses import count_plain_words, infer_senses
 from w2vcli.query.directions import Splitter
 from w2vcli.query.senses import SenseChooser, neighbours_of, trained_senses

@@ -10,7 +10,7 @@ from sample_models import WORDS, full_model, plain_model
 
 from w2vcli import Model, UsageError
 from w2vcli.model import embedding
-from w2vcli.model.search.ranking import unit
+from w2vcli.model.matrices import unit
 from w2vcli.text.pipeline import Pipeline
 from w2vcli.vocab import Vocab
 

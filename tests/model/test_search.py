@@ -10,8 +10,9 @@ import numpy as np
 import pytest
 
 from w2vcli import Model
+from w2vcli.model.matrices import unit
 from w2vcli.model.search.expressions import parse_plainly
-from w2vcli.model.search.ranking import Combinations, rank, unit
+from w2vcli.model.search.ranking import Combinations, rank
 from w2vcli.vocab import Vocab
 
 

@@ -10,7 +10,7 @@ from w2vcli.cli.options import Json, Quiet
 from w2vcli.cli.table import Column, print_json, print_rows
 from w2vcli.errors import UsageError
 from w2vcli.files import check_one_stdin, is_standard_stream, reserve_outputs
-from w2vcli.formats.names import Format
+from w2vcli.formats.registry import Format
 
 if TYPE_CHECKING:
     from w2vcli.query.comparison import Change, Summary

@@ -8,7 +8,7 @@ from w2vcli.cli.declared import takes
 from w2vcli.cli.options import Quiet
 from w2vcli.cli.progress import reporting
 from w2vcli.files import check_one_stdin, check_outputs
-from w2vcli.formats.names import output_files
+from w2vcli.formats.registry import output_files
 from w2vcli.query.embed_options import UNUSED, EmbedOptions
 
 

@@ -6,7 +6,7 @@ import typer
 
 from w2vcli.cli import console
 from w2vcli.cli.options import Quiet, Vectors
-from w2vcli.formats.names import Format
+from w2vcli.formats.registry import Format
 from w2vcli.settings import Matrix
 
 

@@ -12,7 +12,7 @@ from w2vcli.cli.declared import takes
 from w2vcli.cli.options import Corpus, Quiet
 from w2vcli.cli.progress import reporting
 from w2vcli.errors import W2VError
-from w2vcli.formats.names import Format
+from w2vcli.formats.registry import Format
 from w2vcli.settings import default_texts
 from w2vcli.train.options import LONG_JOBS, TrainOptions
 

@@ -7,9 +7,10 @@ from itertools import chain
 import numpy as np
 
 from w2vcli.evaluate.lexicon import Lexicon
-from w2vcli.evaluate.results import Mask, Outcomes, Result
+from w2vcli.evaluate.results import Outcomes, Result
 from w2vcli.model import Method
-from w2vcli.model.search.ranking import Combinations, Ints, rank
+from w2vcli.model.matrices import Ints, Mask
+from w2vcli.model.search.ranking import Combinations, rank
 
 # Questions share few words, so a batch is large: each word meets the matrix once a batch.
 _BATCH_QUESTIONS = 1 << 15

@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from w2vcli.errors import W2VError
 from w2vcli.evaluate.entity_inputs import EDGE, SPACE, describe
 from w2vcli.evaluate.lexicon import Lexicon, fold
-from w2vcli.evaluate.results import Doubles, Mask, Outcomes, Result, Section, resample_counts
+from w2vcli.evaluate.results import Outcomes, Result, Section, resample_counts
 from w2vcli.evaluate.tagged import Sentence, TaggedSet, find_entities
 from w2vcli.evaluate.window_network import Examples, WindowNetwork
 from w2vcli.model import Floats
-from w2vcli.model.search.ranking import unit
+from w2vcli.model.matrices import Doubles, Mask, unit
 from w2vcli.progress import Progress, Status, silent
 from w2vcli.resources import usable_cpus
 

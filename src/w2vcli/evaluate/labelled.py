@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from w2vcli.errors import W2VError
 from w2vcli.evaluate.lexicon import Lexicon
 from w2vcli.evaluate.logistic import fit_logistic
-from w2vcli.evaluate.results import Mask, Outcomes, Result
+from w2vcli.evaluate.results import Outcomes, Result
+from w2vcli.model.matrices import Mask
 from w2vcli.progress import Progress, Status, silent
 
 _FOLDS = 5

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from w2vcli.evaluate.results import Doubles
 from w2vcli.model import Floats
+from w2vcli.model.matrices import Doubles
 from w2vcli.resources import load_scipy_blas
 
 _MAX_STEPS = 200

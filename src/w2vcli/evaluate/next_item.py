@@ -14,9 +14,10 @@ from w2vcli.corpus.records import read_records
 from w2vcli.corpus.sources import list_files
 from w2vcli.corpus.text_plan import plan_text
 from w2vcli.errors import UsageError, W2VError
-from w2vcli.evaluate.results import Mask, Outcomes, Result
+from w2vcli.evaluate.results import Outcomes, Result
 from w2vcli.files import StrPath, input_name
 from w2vcli.model import Model
+from w2vcli.model.matrices import Mask
 from w2vcli.progress import Progress, silent
 from w2vcli.query.suggestions import Suggester
 from w2vcli.text.pipeline import Pipeline

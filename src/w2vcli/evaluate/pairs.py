@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.evaluate.lexicon import Lexicon
-from w2vcli.evaluate.results import Doubles, Mask, Outcomes, Result, resample_counts
+from w2vcli.evaluate.results import Outcomes, Result, resample_counts
 from w2vcli.model import Floats
+from w2vcli.model.matrices import Doubles, Mask
 
 
 class Pair(NamedTuple):

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from w2vcli.model.matrices import Doubles, Mask
+
 RESAMPLES = 1000
 _DRAWS_AT_ONCE = 1 << 14
 
 Interval: TypeAlias = tuple[float, float]
-Doubles: TypeAlias = NDArray[np.float64]
-Mask: TypeAlias = NDArray[np.bool_]
 
 
 class Section(NamedTuple):

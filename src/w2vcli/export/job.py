@@ -12,7 +12,7 @@ from w2vcli.files import (
     open_output,
     reserve_outputs,
 )
-from w2vcli.formats.names import FORMATS
+from w2vcli.formats.registry import FORMATS
 from w2vcli.formats.word_list import write_lines
 from w2vcli.model import Model
 from w2vcli.model.finishing import with_matrix

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.model import Floats
+from w2vcli.model.matrices import unit
 from w2vcli.model.quantized import QuantizedMatrix, row_bytes
-from w2vcli.model.search.ranking import unit
 from w2vcli.parallel import row_blocks, run_all
 
 _SAMPLE_VALUES = 1 << 18

@@ -7,7 +7,7 @@ import numpy as np
 
 from w2vcli.errors import UsageError
 from w2vcli.model import Floats, Model
-from w2vcli.model.search.ranking import unit
+from w2vcli.model.matrices import unit
 from w2vcli.model.transforms import map_rows, transformed
 from w2vcli.parallel import row_blocks
 

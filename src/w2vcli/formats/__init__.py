@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.files import StrPath, open_input, open_output
-from w2vcli.formats.names import format_for, module_of, output_files
+from w2vcli.formats.registry import format_for, module_of, output_files
 
 if TYPE_CHECKING:
     from w2vcli.model import Model

@@ -2,7 +2,7 @@
 
 import re
 
-from w2vcli.formats.names import FORMATS, module_of
+from w2vcli.formats.registry import FORMATS, module_of
 from w2vcli.formats.source import NOT_VECTORS, Source
 
 _CONVERT_PICKLE = (

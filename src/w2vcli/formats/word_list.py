@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from w2vcli.files import StrPath, is_standard_stream, open_input
-from w2vcli.formats.names import output_files
+from w2vcli.formats.registry import output_files
 from w2vcli.formats.source import Source
 
 

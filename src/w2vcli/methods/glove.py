@@ -8,9 +8,9 @@ from w2vcli import budget, native
 from w2vcli.corpus.cooccurrence import Band, check_paired, count_cooccurrences, distance_weights
 from w2vcli.corpus.spill import Kept, SpillStore
 from w2vcli.methods.learner import Task
-from w2vcli.methods.matrices import padded_width, random_rows
 from w2vcli.methods.registry import Method, Problem
 from w2vcli.model import Objective, Weights
+from w2vcli.model.matrices import padded_width, random_rows
 from w2vcli.settings import Settings
 
 PAIR = np.dtype([("first", np.int32), ("second", np.int32), ("log_count", np.float32)])

@@ -8,10 +8,9 @@ from numpy.typing import NDArray
 from w2vcli import budget, native
 from w2vcli.corpus.encoded import LINE_END, EncodedCorpus
 from w2vcli.corpus.options import ReadOptions
-from w2vcli.methods.matrices import padded_width, zero_rows
 from w2vcli.model import Floats
-from w2vcli.model.search.ranking import unit
-from w2vcli.model.senses import WINDOW, word_weights
+from w2vcli.model.matrices import padded_width, unit, zero_rows
+from w2vcli.model.senses import WINDOW, sif_weights
 from w2vcli.parallel import map_in_order, row_blocks
 from w2vcli.progress import Progress, Status
 from w2vcli.settings import Settings
@@ -49,7 +48,7 @@ class ContextSpace:
 
     def __init__(self, vectors: Floats, counts: NDArray[np.int64]) -> None:
         frequencies = counts / counts.sum()
-        weights = word_weights(frequencies)
+        weights = sif_weights(frequencies).astype(np.float32)
         common = slice(_WORDS_FOR_SPREAD)
         mean, axes = _whitening(unit(vectors[common]), (frequencies * weights)[common])
         self._kernel = native.sense_contexts

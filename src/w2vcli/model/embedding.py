@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 
 from w2vcli import native
 from w2vcli.errors import UsageError
-from w2vcli.model.padding import padded_width, zero_rows
-from w2vcli.model.search.ranking import Floats, unit
+from w2vcli.model.matrices import Floats, padded_width, unit, zero_rows
 from w2vcli.model.token_vectors import TokenVectors
 from w2vcli.native.word_table import WordTable
 from w2vcli.parallel import map_in_order

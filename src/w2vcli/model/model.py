@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.model.mapped import CheckedMatrix, check_files, file_of
+from w2vcli.model.matrices import Floats as Floats
+from w2vcli.model.matrices import unit
 from w2vcli.model.projection import Projection
 from w2vcli.model.provenance import Provenance
 from w2vcli.model.reading import Reader, Reading
@@ -24,8 +26,6 @@ from w2vcli.model.search.queries import (
     similarity,
     spelling_of,
 )
-from w2vcli.model.search.ranking import Floats as Floats
-from w2vcli.model.search.ranking import unit
 from w2vcli.model.search.spelling import Speller, UnknownWordError
 from w2vcli.model.senses import Sense, SenseTable, count_plain_words, infer_senses
 from w2vcli.model.subwords import NgramTable

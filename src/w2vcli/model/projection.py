@@ -6,8 +6,7 @@ from typing import Self
 import numpy as np
 
 from w2vcli import native
-from w2vcli.model.padding import padded_width
-from w2vcli.model.search.ranking import Floats
+from w2vcli.model.matrices import Floats, padded_width
 
 
 @dataclass(frozen=True, eq=False)

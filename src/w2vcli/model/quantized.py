@@ -10,9 +10,8 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import DTypeLike, NDArray
 
 from w2vcli import native
+from w2vcli.model.matrices import Floats
 from w2vcli.parallel import row_blocks
-
-Floats = NDArray[np.float32]
 
 BITS = (8, 4, 2)
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
+from w2vcli.model.matrices import Floats
 from w2vcli.model.search.expressions import split_words
-from w2vcli.model.search.ranking import Floats
 from w2vcli.text.pipeline import ANALYSERS, Pipeline
 from w2vcli.text.tags import GRAMMAR, all_tags
 

@@ -67,9 +67,9 @@ class SenseTable(NamedTuple):
         return np.concatenate([words, first + kept]), table
 
 
-def word_weights(frequencies: NDArray[np.float64]) -> NDArray[np.float32]:
-    """How much a word counts in a context: the commonest say nothing of the topic."""
-    return (_HALVING_FREQUENCY / (_HALVING_FREQUENCY + frequencies)).astype(np.float32)
+def sif_weights(frequencies: NDArray[np.float64]) -> NDArray[np.float64]:
+    """How much a word counts in a context or a text: the commonest say nothing of the topic."""
+    return _HALVING_FREQUENCY / (_HALVING_FREQUENCY + frequencies)
 
 
 def sense_names(word: str) -> Iterator[str]:

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.model.mapped import CheckedMatrix, checked, unchecked
+from w2vcli.model.matrices import Floats, plain_rows
 from w2vcli.model.quantized import QuantizedMatrix
 from w2vcli.native import ngrams as native
 from w2vcli.native.packed_words import pack
@@ -104,10 +105,10 @@ class NgramTable:
     def compose(
         self,
         words: Sequence[str],
-        own_rows: NDArray[np.float32] | None = None,
+        own_rows: Floats | None = None,
         *,
-        out: NDArray[np.float32] | None = None,
-    ) -> NDArray[np.float32]:
+        out: Floats | None = None,
+    ) -> Floats:
         """Each word's mean of its own row, if given, and its n-grams' rows; zeros if none."""
         means = np.empty((len(words), self.shape[1]), np.float32) if out is None else out
 
@@ -119,14 +120,13 @@ class NgramTable:
         run_all(fill, row_blocks(*means.shape))
         return means
 
-    def add_ngrams(self, words: Sequence[str], sums: NDArray[np.float32]) -> NDArray[np.float32]:
+    def add_ngrams(self, words: Sequence[str], sums: Floats) -> Floats:
         """Add each word's n-gram rows to its sum. Returns how many it has, as a column."""
         offsets, rows = self.find_rows(words)
         table = checked(unchecked(self, "rows"), rows)
         if isinstance(table, QuantizedMatrix):
             sums += table.sum_rows(rows, offsets)
         else:
-            padded_at_most = table.strides[1] == table.itemsize
-            native.add_rows(table if padded_at_most else table.copy(), offsets, rows, sums)
+            native.add_rows(plain_rows(table), offsets, rows, sums)
         checked(table, rows)  # Its file may have been overwritten meanwhile.
         return np.diff(offsets).astype(np.float32)[:, None]

@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from w2vcli.model.matrices import Floats, Ints, unit
 from w2vcli.model.projection import multiply_rows
-from w2vcli.model.search.ranking import Floats, Ints, unit
+from w2vcli.model.senses import sif_weights
 from w2vcli.model.subwords import NgramScheme, NgramTable
 from w2vcli.parallel import row_blocks
 
@@ -21,8 +22,6 @@ if TYPE_CHECKING:
 
     from w2vcli.model.model import Model, Weighting
 
-# A word of this frequency counts half (Arora, Liang and Ma, 2017).
-_HALF_WEIGHT_FREQUENCY = 1e-3
 # Later words are too rare to change the whitening.
 _WHITENING_WORDS = 30_000
 # With few words a dimension, the main directions are topics, and whitening must spare them.
@@ -86,7 +85,7 @@ class TokenVectors:
         if unknown := [at for at in unseen[~known[unseen]].tolist() if _LETTER.search(words[at])]:
             spelled = self._spelled([words[at] for at in unknown], model.dim)
             vectors[unknown] = _UNKNOWN_WORD_LENGTH * spelled
-        vectors *= _weights(self._frequencies(rows)).astype(np.float32)[:, None]
+        vectors *= sif_weights(self._frequencies(rows)).astype(np.float32)[:, None]
         if self._spelling:
             lengths = _SPELLING_LENGTH * np.linalg.norm(vectors, axis=1, keepdims=True)
             vectors = np.hstack([vectors, lengths * self._spelled(words, self._spelling)])
@@ -120,7 +119,7 @@ class TokenVectors:
         vectors = self._model.candidates(_WHITENING_WORDS)
         words, dim = vectors.shape
         frequencies = self._frequencies(np.arange(words))
-        shares = frequencies * _weights(frequencies)
+        shares = frequencies * sif_weights(frequencies)
         roots, moments = np.sqrt(shares / (shares.sum() or 1))[:, None], np.zeros((dim, dim))
         for rows in row_blocks(words, dim, 1 << 17):
             weighted = np.asarray(vectors[rows]) * roots[rows]
@@ -140,10 +139,6 @@ def _random_ngrams(dim: int) -> NgramTable:
     noise = hashlib.shake_128(b"w2v").digest(_SPELLING.buckets * dim // 8)
     bits = np.unpackbits(np.frombuffer(noise, np.uint8)).reshape(-1, dim)
     return NgramTable(_SPELLING, bits - np.float32(0.5))
-
-
-def _weights(frequencies: NDArray[np.float64]) -> NDArray[np.float64]:
-    return _HALF_WEIGHT_FREQUENCY / (_HALF_WEIGHT_FREQUENCY + frequencies)
 
 
 def _find_words(token: str) -> list[str]:

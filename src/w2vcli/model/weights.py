@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.model.mapped import CheckedMatrix
-from w2vcli.model.search.ranking import Floats
+from w2vcli.model.matrices import Floats
 from w2vcli.model.subwords import NgramTable
 from w2vcli.vocab import Vocab
 

@@ -3,9 +3,8 @@
 from itertools import count
 
 import numpy as np
-from numpy.typing import NDArray
 
-Doubles = NDArray[np.float64]
+from w2vcli.model.matrices import Doubles, Mask
 
 # All lengths are in points. The directions are in order of preference: beside, above, oblique.
 _ANGLES = np.radians([0, 180, 90, 270, 30, 330, 150, 210, 60, 300, 120, 240])
@@ -38,7 +37,7 @@ def place_labels(points: Doubles, sizes: Doubles, lines: Doubles) -> Doubles:
     return centres[len(points) :]
 
 
-def _overlap(places: Doubles, centres: Doubles, half_sizes: Doubles) -> NDArray[np.bool_]:
+def _overlap(places: Doubles, centres: Doubles, half_sizes: Doubles) -> Mask:
     """For each place, whether it is inside any of the boxes around `centres`."""
     x, y = (
         abs(places[:, None, axis] - centres[:, axis]) < half_sizes[..., axis] for axis in (0, 1)

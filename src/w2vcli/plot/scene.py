@@ -9,10 +9,9 @@ import numpy as np
 
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.model import Floats, Model, Neighbour
+from w2vcli.model.matrices import Doubles, unit
 from w2vcli.model.search.expressions import Term
-from w2vcli.model.search.ranking import unit
 from w2vcli.parallel import row_blocks
-from w2vcli.plot.labels import Doubles
 from w2vcli.query.directions import Splitter
 from w2vcli.query.notes import log_notes, notes_on
 from w2vcli.query.senses import Meaning, neighbours_of, trained_senses

@@ -9,8 +9,9 @@ from matplotlib.patches import FancyArrowPatch
 from matplotlib.patheffects import withStroke
 from matplotlib.text import Text
 
+from w2vcli.model.matrices import Doubles
 from w2vcli.plot.canvas import COLOURS, GREY, Picture
-from w2vcli.plot.labels import Doubles, place_labels
+from w2vcli.plot.labels import place_labels
 from w2vcli.plot.scene import Mark, Scene
 
 # Lengths are in points, in the data too, so that a label's size is known before it is placed.

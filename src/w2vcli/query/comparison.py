@@ -11,11 +11,10 @@ from numpy.typing import NDArray
 
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.model import Floats, Model
-from w2vcli.model.search.ranking import unit
+from w2vcli.model.matrices import Doubles, unit
 from w2vcli.model.transforms import transformed
 from w2vcli.parallel import row_blocks
 
-Doubles = NDArray[np.float64]
 Rows = NDArray[np.intp]
 
 NEIGHBOURS = 10

@@ -7,7 +7,7 @@ import numpy as np
 from w2vcli.errors import W2VError
 from w2vcli.model import Floats, Model
 from w2vcli.model.kmeans import find_centres
-from w2vcli.model.search.ranking import unit
+from w2vcli.model.matrices import unit
 from w2vcli.query.senses import Meaning, trained_senses
 from w2vcli.resources import load_scipy_blas
 

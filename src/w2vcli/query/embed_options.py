@@ -6,7 +6,7 @@ from typing import Literal
 
 from w2vcli.corpus.options import ReadOptions
 from w2vcli.files import StrPath
-from w2vcli.formats.names import Format
+from w2vcli.formats.registry import Format
 from w2vcli.options import option
 from w2vcli.progress import Progress, silent
 from w2vcli.text.settings import TextSettings

@@ -4,12 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from w2vcli.errors import UsageError
 from w2vcli.model import Floats, Model
-
-Vector = NDArray[np.float64]
+from w2vcli.model.matrices import Doubles
 
 
 class Step(NamedTuple):
@@ -18,16 +16,16 @@ class Step(NamedTuple):
     word: str
     target: int
     """1 for a context word and 0 for a negative."""
-    centre: Vector
-    other: Vector
-    products: Vector
+    centre: Doubles
+    other: Doubles
+    products: Doubles
     dot: float
     score: float
     error: float
-    centre_change: Vector
-    other_change: Vector
-    centre_after: Vector
-    other_after: Vector
+    centre_change: Doubles
+    other_change: Doubles
+    centre_after: Doubles
+    other_after: Doubles
     score_centre_moved: float
     score_both_moved: float
 
@@ -70,7 +68,7 @@ def explain(
         )  # fmt: skip
 
 
-def _as_written(vector: Floats) -> Vector:
+def _as_written(vector: Floats) -> Doubles:
     """The shortest decimals, so that 0.2 in a file is 0.2 in the sums, as it would be by hand."""
     return vector.astype(str).astype(np.float64)
 

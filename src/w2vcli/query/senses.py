@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from w2vcli.errors import W2VError
 from w2vcli.model import Floats, Metric, Model, Neighbour
-from w2vcli.model.search.ranking import unit
-from w2vcli.model.senses import WINDOW, Sense, word_weights
+from w2vcli.model.matrices import unit
+from w2vcli.model.senses import WINDOW, Sense, sif_weights
 
 # How far a difference in cosine with the context outweighs a difference in frequency.
 _CHOOSING_SHARPNESS = 20
@@ -125,7 +125,7 @@ class SenseChooser:
         vectors = self._model.vectors
         rows = np.array(before[-WINDOW:] + after[:WINDOW], np.int64)
         # Most files hold no counts, so Zipf's law gives each row its frequency.
-        weights = word_weights(0.1 / (rows + 1)) * (rows != row)
+        weights = sif_weights(0.1 / (rows + 1)).astype(np.float32) * (rows != row)
         return unit(vectors[[sense.row for sense in senses]]) @ unit(weights @ unit(vectors[rows]))
 
 

@@ -13,7 +13,7 @@ from w2vcli import formats
 from w2vcli.corpus.options import ReadOptions
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.files import StrPath, is_stream
-from w2vcli.formats.names import FORMATS, formats_for
+from w2vcli.formats.registry import FORMATS, formats_for
 from w2vcli.model import Model
 from w2vcli.vocab import Vocab
 

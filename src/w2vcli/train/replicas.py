@@ -13,9 +13,9 @@ import numpy as np
 from w2vcli import native
 from w2vcli.corpus.encoded import EncodedCorpus
 from w2vcli.methods.learner import Task
-from w2vcli.methods.matrices import zero_rows
 from w2vcli.methods.merge_rule import Curvature, round_length, rounds_an_epoch
 from w2vcli.methods.prediction import PredictionLearner
+from w2vcli.model.matrices import zero_rows
 from w2vcli.train.schedule import Done, Position, Schedule
 
 MOST_REPLICAS = 8

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from w2vcli import native
-from w2vcli.model.search.ranking import Combinations, Floats, best_keys, unit
+from w2vcli.model.matrices import Floats, unit
+from w2vcli.model.search.ranking import Combinations, best_keys
 from w2vcli.vocab import Vocab
 
 

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.errors import UsageError
+from w2vcli.model.matrices import Floats
 from w2vcli.model.search.expressions import Term, parse_plainly
 from w2vcli.model.search.operands import Neighbour, Operands, nearest
-from w2vcli.model.search.ranking import Floats
 from w2vcli.model.search.spelling import UnknownWordError, UntrainedWordError
 
 if TYPE_CHECKING:

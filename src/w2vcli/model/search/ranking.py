@@ -13,11 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli import native
+from w2vcli.model.matrices import Floats, Ints, is_plain, plain_rows, unit
 from w2vcli.model.quantized import QuantizedMatrix
 from w2vcli.resources import usable_cpus
 
-Floats: TypeAlias = NDArray[np.float32]
-Ints: TypeAlias = NDArray[np.int64]
 Keys: TypeAlias = NDArray[np.uint64]
 """Scores with their rows, a line a query, packed so that the best sorts last; see topk.pyx."""
 
@@ -58,15 +57,6 @@ class Ranking(NamedTuple):
 
     rows: Ints
     scores: Floats
-
-
-def unit(vectors: Floats) -> Floats:
-    """One vector, or each row of a matrix, at length 1. Zero vectors stay zero."""
-    if vectors.ndim != 2:
-        return unit(vectors.reshape(-1, vectors.shape[-1])).reshape(vectors.shape)
-    scaled = np.empty(vectors.shape, np.float32)
-    native.topk.normalize(_plain_rows(vectors), scaled)
-    return scaled
 
 
 def rank(
@@ -128,12 +118,12 @@ class _Search:
 
     def directly(self, matrix: Floats, threads: int) -> Keys:
         kernel, (rows, dim), (queries, k) = native.topk, matrix.shape, self.shape
-        step = (_SHARED_FLOATS if _is_plain(matrix) else _COPIED_FLOATS) // dim or 1
+        step = (_SHARED_FLOATS if is_plain(matrix) else _COPIED_FLOATS) // dim or 1
         threads = min(threads, min(rows, step) * dim // _HELPER_FLOATS) or 1
         heaps = np.zeros((queries, threads * k), np.uint64)
         query = self.vectors, self.combinations, self.cosine, self.skip_zeros
         for start in range(0, rows, step):
-            block = _plain_rows(matrix[start : start + step])
+            block = plain_rows(matrix[start : start + step])
             for _ in range(kernel.reserve_helpers(threads - 1)):
                 _pool().submit(kernel.serve)
             kernel.scan(block, start, *query, heaps, threads)
@@ -141,11 +131,11 @@ class _Search:
 
     def by_blas(self, matrix: Floats, threads: int) -> Keys:
         (rows, dim), count = matrix.shape, len(self.vectors)
-        step = (_BLOCK_FLOATS if _is_plain(matrix) else _COPIED_FLOATS) // dim
+        step = (_BLOCK_FLOATS if is_plain(matrix) else _COPIED_FLOATS) // dim
         step = min(max(min(step, _SCORE_FLOATS // count), _MIN_BLOCK_ROWS), rows)
 
         def score(part: slice, products: Floats, scales: Floats) -> None:
-            block = _plain_rows(matrix[part])
+            block = plain_rows(matrix[part])
             np.matmul(self.vectors, block.T, out=products[:, : len(block)])
             native.topk.row_scales(block, self.cosine, scales)
 
@@ -207,15 +197,6 @@ def _pool() -> ThreadPoolExecutor:
 
 
 os.register_at_fork(after_in_child=_pool.cache_clear)
-
-
-def _is_plain(matrix: Floats) -> bool:
-    """As the kernel reads rows: float32, with any padding only between them."""
-    return isinstance(matrix, np.ndarray) and matrix.dtype == np.float32 and matrix.strides[1] == 4
-
-
-def _plain_rows(matrix: Floats) -> Floats:
-    return matrix if _is_plain(matrix) else np.ascontiguousarray(matrix, np.float32)
 
 
 @contextmanager
