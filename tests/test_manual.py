@@ -1,5 +1,6 @@
 """The READMEs and the manual agree with the program."""
 
+import pkgutil
 import re
 import subprocess
 import sys
@@ -58,6 +59,19 @@ def test_the_epochs_are_as_stated():
     assert len(stated) == 3
     for epochs, millions in stated:
         assert resolve({}, int(millions) * 10**6).epochs == int(epochs)
+
+
+def test_python_names_exist():
+    text = "".join(page.read_text("utf-8") for page in MANUAL)
+    names = set(re.findall(r"`(w2vcli(?:\.\w+)+)", text))
+    assert len(names) > 10 and all(map(pkgutil.resolve_name, names))
+
+
+def test_the_architecture_names_real_files():
+    text = (ROOT / "docs/architecture.md").read_text("utf-8")
+    names = re.findall(r"`([\w/]+\.(?:py|pyx|pxd|h))`", text)
+    files = [path for folder in ("src", "cext") for path in (ROOT / folder).rglob("*.*")]
+    assert names and not [name for name in names if not any(f.match(name) for f in files)]
 
 
 def test_the_readme_lists_every_page():
