@@ -354,3 +354,21 @@ def test_sentences_of_words_or_of_ids(monkeypatch):
     for bad in ("a b", ["a b"], ["a\u3000b"], ["a\nb"], [1.5], [None], 7):
         with pytest.raises(UsageError, match="sentence 4 is not a list"):
             counts([Sentences([["word"]] * 3 + [bad])])
+
+
+@settings(max_examples=40)
+@given(
+    st.lists(st.lists(st.text("a학😀'\"\\,[]", min_size=1), max_size=30), min_size=1, max_size=5)
+)
+def test_lists_of_tokens_in_cells_are_their_tokens(tmp_path_factory, lists):
+    path = tmp_path_factory.mktemp("lists") / "tokens.csv"
+    lines = "".join(" ".join(tokens) + "\n" for tokens in lists)
+    for printed in (repr, json.dumps, lambda tokens: str(np.array(tokens, object))):
+        path.write_text(table([("id", "tokens"), *enumerate(map(printed, lists))]), "utf-8")
+        assert records_of(path, "tokens") == lines
+    assert records_of(path, "tokens", "id", True) == (lines, list(map(str, range(len(lists)))))
+
+
+def test_only_a_column_of_lists_is_read_as_lists(read):
+    assert read('id,items\n1,"[7, 8]"\n2,\n3,[9]\n', "items") == "7 8\n\n9\n"
+    assert read("id,text\n1,['a']\n2,[b] c\n", "text") == "['a']\n[b] c\n"

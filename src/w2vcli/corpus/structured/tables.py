@@ -7,7 +7,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from w2vcli.corpus.blocks import BLOCK_BYTES, Block, TextFile
-from w2vcli.corpus.structured import fields
+from w2vcli.corpus.structured import fields, printed_lists
 from w2vcli.corpus.structured.fields import Selection, SkippedRecords
 from w2vcli.errors import W2VError
 from w2vcli.files.tables import NotATableError, Table, is_usual_heading
@@ -64,7 +64,16 @@ def read(file: TextFile, selection: Selection) -> Iterator[Block]:
     if selection.field is None:
         raise fields.needs_field(file, "a table", table.describe_columns())
     columns = [table.column(name, option) for option, name in wanted.items()]
-    return _ColumnReader(file, selection, table, columns, chain(sampled, blocks)).blocks()
+    has_lists = printed_lists.are_lists(cells[columns[0]] for cells in table.sample)
+    reading = selection._replace(one_line=selection.one_line or has_lists)
+    found = _ColumnReader(file, reading, table, columns, chain(sampled, blocks)).blocks()
+    return (_from_lists(file, selection, block) for block in found) if has_lists else found
+
+
+def _from_lists(file: TextFile, selection: Selection, block: Block) -> Block:
+    cells = block.text.decode(errors="surrogateescape").split("\n")[:-1]
+    texts = list(map(printed_lists.text_of_cell, cells))
+    return fields.block_of(file, selection, texts, block.ids or [])
 
 
 def _open(file: TextFile, lines: Iterator[str], columns: list[str]) -> Table:
