@@ -110,3 +110,25 @@ def test_field_and_encoding_are_for_the_raw_text_beside_shards(raw, tmp_path):
 def test_vocab_shares_the_pipeline(w2v):
     done = w2v("vocab", "-", "--tokenizer", "mecab", "--keep-pos", "NN", stdin="학교에 간다\n" * 5)
     assert done.out == "학교 5\n"
+
+
+def test_raw_texts_in_python_are_not_taken_for_paths(raw):
+    texts = raw.read_text(encoding="utf-8").splitlines()
+    with pytest.raises(UsageError, match=r"text\.split\(\) for text in texts"):
+        w2vcli.train(texts, tokenizer="mecab")
+    split = w2vcli.train([text.split() for text in texts], tokenizer="mecab", **QUICK)
+    whole = w2vcli.train(raw, tokenizer="mecab", **QUICK)
+    assert (split.words, split.pipeline) == (whole.words, whole.pipeline)
+
+
+def test_a_column_keeps_its_missing_values_and_a_whole_table_is_refused(raw):
+    model = w2vcli.train(raw, **QUICK)
+    column = np.array(
+        ["정말 영화", None, np.nan, type("NAType", (), {})()], object
+    )  # As in pandas.
+    assert w2vcli.tokenize(column) == [["정말", "영화"], [], [], []]
+    assert model.embed(column).any(axis=1).tolist() == [True, False, False, False]
+    for call in (model.embed, w2vcli.tokenize):
+        for table in (column[None], {"id": "정말 영화"}):
+            with pytest.raises(UsageError, match="one list or column"):
+                call(table)

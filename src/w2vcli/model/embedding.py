@@ -15,6 +15,7 @@ from w2vcli.model.token_vectors import TokenVectors
 from w2vcli.native.word_table import WordTable
 from w2vcli.parallel import map_in_order
 from w2vcli.resources import usable_cpus
+from w2vcli.text.texts import each_text
 from w2vcli.text.tokenizer import Tokenizer, shared_tokenizer
 
 if TYPE_CHECKING:
@@ -103,11 +104,7 @@ class Embedder:
     def _batches(self, texts: Iterable[str | None]) -> Iterator[list[str]]:
         batch: list[str] = []
         size = 0
-        for text in texts:
-            if not isinstance(text, str):
-                if not (text is None or (isinstance(text, float) and text != text)):
-                    raise UsageError(f"a text must be a str, not {type(text).__name__}")
-                text = ""  # A missing value, as in a column of pandas.
+        for text in each_text(texts):
             batch.append(text)
             size += len(text)
             if size >= _BATCH_CHARACTERS or len(batch) == self.batch_texts:

@@ -25,6 +25,7 @@ def tokenize(
     """
     from w2vcli.options import checked
     from w2vcli.text.settings import TextSettings
+    from w2vcli.text.texts import each_text
     from w2vcli.text.tokenizer import shared_tokenizer
 
     lowercase = bool(options.pop("lowercase", False))
@@ -33,9 +34,8 @@ def tokenize(
         raise UsageError(
             "phrases come from a corpus; train with phrases=True, and use model.tokenize"
         )
-    texts = [text] if isinstance(text, str) or not isinstance(text, Iterable) else list(text)
-    if strays := [each for each in texts if not isinstance(each, str)]:
-        raise UsageError(f"a text must be a str, not {type(strays[0]).__name__}")
+    is_one = isinstance(text, str) or not isinstance(text, Iterable)
+    texts = list(each_text([text] if is_one else text))
     lines = shared_tokenizer(settings.pipeline("words", lowercase)).tokenize_batch(texts)
     tokens = [line.split() for line in lines.decode().split("\n")[:-1]]
-    return tokens[0] if isinstance(text, str) else tokens
+    return tokens[0] if is_one else tokens

@@ -1,6 +1,7 @@
 """`w2vcli.train`. Nothing heavy is imported until it is called."""
 
 import os
+import reprlib
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING, Any
@@ -36,6 +37,12 @@ def train(
     items: Any = iter([corpus] if isinstance(corpus, str | os.PathLike) else corpus)
     if (first := next(items, None)) is None:
         raise UsageError("the corpus is empty; give paths, or sentences as lists of words")
+    is_text = isinstance(first, str) and first is not corpus and " " in first
+    if is_text and not os.path.lexists(first):
+        raise UsageError(
+            f"there is no file {reprlib.repr(first)}; strings are taken for paths, "
+            "so give texts as [text.split() for text in texts]"
+        )
     items = chain([first], items)
     sources = list(items) if isinstance(first, str | os.PathLike) else [Sentences(items)]
     model, _ = run_job(sources, given, Outputs(), Alone(), progress)  # Failures were logged.
