@@ -13,8 +13,9 @@ from conftest import W2V
 from synthetic_korean import sentences
 
 import w2vcli
+from w2vcli.corpus.options import ReadOptions
 from w2vcli.formats.registry import formats_for
-from w2vcli.train.outputs import Outputs
+from w2vcli.train.outputs import Failures, Outputs
 
 TRAIN = "train c.txt --dim 8 --epochs 2"
 needs_full = pytest.mark.skipif(not Path("/dev/full").exists(), reason="there is no /dev/full")
@@ -83,14 +84,28 @@ def test_a_vector_file_cannot_drive_a_terminal(tmp_path):
         assert [shown.readline(), shown.readline()][1].decode().startswith("\\x1b[2J학교 1")
 
 
-def test_help_shows_no_python_types(w2v):
-    assert not re.search(r"<(bool|str|int|float|list)", w2v("train", "-h").out)
+@pytest.mark.parametrize("command", [["tokenize"], ["embed", "v.txt"]])
+def test_no_bar_is_drawn_over_data_on_a_terminal(tmp_path, command):
+    (tmp_path / "v.txt").write_text("2 2\n학교 1 0\n병원 0 1\n")
+    (tmp_path / "c.txt").write_text("학교\n")
+    screen, terminal = pty.openpty()
+    streams = {"stdout": terminal, "stderr": terminal, "env": os.environ | {"TERM": "xterm"}}
+    subprocess.run([W2V, *command, "c.txt"], cwd=tmp_path, check=True, **streams)
+    os.close(terminal)
+    with os.fdopen(screen, "rb") as shown:
+        assert shown.readline().decode().startswith(("학교", "1\t"))
+
+
+def test_help_shows_no_python_types_and_breaks_no_choice(w2v):
+    shown = w2v("train", "-h", env={"COLUMNS": "80"}).out
+    assert not re.search(r"<(bool|str|int|float|list)", shown)
+    assert re.search("binary,.*projector,", shown, re.DOTALL)
 
 
 def test_an_output_that_fails_does_not_cost_the_others(shell, tmp_path):
     outputs = Outputs([tmp_path / "gone/a.bin", tmp_path / "b.bin"])
-    with pytest.raises(w2vcli.W2VError, match=r"a\.bin: cannot write.*wrote .*b\.bin"):
-        outputs.save(w2vcli.load(tmp_path / "v.txt"))
+    outputs.save(w2vcli.load(tmp_path / "v.txt"), failures := Failures(), ReadOptions())
+    assert "a.bin: cannot write" in failures.messages[0]
     assert w2vcli.load(tmp_path / "b.bin").words == ["학교", "병원"]
 
 

@@ -67,8 +67,9 @@ def _value_in_help(parameter: Any, ctx: Any) -> str | None:
     if parameter.param_type_name == "argument" or parameter.is_flag:
         return None
     kind = parameter.display_type(ctx).strip("<>")
-    plain = kind if "|" in kind else {"int": "N", "float": "X"}.get(kind.split()[0], "TEXT")
-    return str(parameter.metavar or plain)
+    if "|" in kind and not parameter.metavar:
+        return str(kind.replace("|", ", "))  # A narrow column would break the names in two.
+    return str(parameter.metavar or {"int": "N", "float": "X"}.get(kind.split()[0], "TEXT"))
 
 
 def _print_version(wanted: bool) -> None:

@@ -71,7 +71,7 @@ def _print_changes(changes: "list[Change]", as_json: bool) -> None:
     if as_json:
         print_json(change._asdict() for change in changes)
     elif sys.stdout.isatty():
-        columns = [*_COLUMNS, Column("score", ".2f"), Column("in A"), Column("in B")]
+        columns = [*_COLUMNS, Column("score", "z.2f"), Column("in A"), Column("in B")]
         rows = [
             (*change[:4], *(" ".join(words[:_NEIGHBOURS_SHOWN]) for words in change[4:]))
             for change in changes

@@ -7,7 +7,7 @@ import typer
 from w2vcli.cli.declared import takes
 from w2vcli.cli.options import Quiet
 from w2vcli.cli.progress import reporting
-from w2vcli.files import check_one_stdin, check_outputs
+from w2vcli.files import check_one_stdin, check_outputs, is_standard_stream
 from w2vcli.formats.registry import output_files
 from w2vcli.query.embed_options import UNUSED, EmbedOptions
 
@@ -39,5 +39,5 @@ def command(
     from w2vcli.formats import load
     from w2vcli.query.embed_files import embed
 
-    with reporting(quiet) as progress:
+    with reporting(quiet, prints=is_standard_stream(output)) as progress:
         embed(load(model), texts, output, progress=progress, **given)

@@ -13,10 +13,13 @@ _SECONDS_BETWEEN_LINES = 10
 
 
 @contextmanager
-def reporting(quiet: bool) -> Iterator[Progress]:
-    """Show the library's notes and progress for the length of the block."""
+def reporting(quiet: bool, *, prints: bool = False) -> Iterator[Progress]:
+    """Show the library's notes and progress for the length of the block.
+
+    If the block `prints` its data to a terminal, a bar would be drawn over that.
+    """
     console.show_notes(quiet)
-    if quiet:
+    if quiet or (prints and sys.stdout.isatty()):
         yield silent
     elif sys.stderr.isatty():
         with _bar() as progress:

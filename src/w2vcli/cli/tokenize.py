@@ -8,6 +8,7 @@ from w2vcli.cli import options as shared
 from w2vcli.cli.declared import takes
 from w2vcli.cli.progress import reporting
 from w2vcli.corpus.options import ReadOptions
+from w2vcli.files import is_standard_stream
 from w2vcli.options import build
 from w2vcli.resources import parse_size
 from w2vcli.text.settings import TextSettings
@@ -43,5 +44,5 @@ def command(
 
     settings, options = build(TextSettings, given), build(ReadOptions, given)
     size = None if shard_size is None else parse_size(shard_size)
-    with reporting(quiet) as progress:
+    with reporting(quiet, prints=is_standard_stream(output)) as progress:
         tokenize(text, output, settings, options, progress, size)

@@ -68,7 +68,7 @@ class LabelledSet:
     def _check_labels(self, count: int, train: "LabelledSet | None") -> None:
         if not 2 <= count <= _MAX_LABELS:
             raise W2VError(
-                f"{self.name}: a classifier takes 2 to {_MAX_LABELS:,} labels, and here are "
+                f"{self.name}: a classifier takes 2 to {_MAX_LABELS:,} labels, and this set has "
                 f"{count:,}; choose the columns with --columns TEXT,LABEL"
             )
         if train and not {e.label for e in train.examples} & {e.label for e in self.examples}:

@@ -134,7 +134,8 @@ class Fitting:
         if count := np.count_nonzero(first_values[untrained].any(axis=1)):
             fate = "vectors from n-grams alone" if weights.ngrams else "zero vectors"
             _log.warning(
-                f"{count:,} words are not in the corpus or have no neighbour there, and get {fate}"
+                f"{count:,} of {len(vocab):,} words are not in the corpus or have no neighbour "
+                f"there, and get {fate}"
             )
 
     def _finish(self, vocab: Vocab, weights: Weights, position: Position, matrix: str) -> Model:
