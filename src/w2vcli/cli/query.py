@@ -10,18 +10,15 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from w2vcli.cli import console, options
-from w2vcli.cli.table import Column, print_json, print_rows
+from w2vcli.cli.answers import QUERY, SCORE, WORD, QueryErrors, print_answers
+from w2vcli.cli.table import Column
 from w2vcli.errors import UsageError, W2VError
-from w2vcli.escaping import as_cell
 
 if TYPE_CHECKING:
     from w2vcli.model import Model
     from w2vcli.query.documents import Documents
     from w2vcli.query.questions import Answer, QueryRunner
 
-_QUERY, _WORD, _SCORE = Column("query"), Column("word"), Column("score", ".6f")
-# Seeking close spellings reads every word, which thousands of unknown ones would make slow.
-_SPELLING_SEARCHES = 25
 # Enough text to keep the tokeniser's threads busy.
 _VECTORS_A_BATCH = 1 << 14
 _WHAT_TO_TYPE = {
@@ -106,7 +103,7 @@ def command(
     is_whole = predict or suggest or senses or sentence is not None or among is not None
     model = load(vectors, limit=None if is_whole else limit)
     interactive = not (queries or every_word) and sys.stdin.isatty() and sys.stdout.isatty()
-    errors = _Errors(interactive, limit if len(model) == limit else None)
+    errors = QueryErrors(interactive, limit if len(model) == limit else None)
     runner = QueryRunner(
         model.with_tokenizer(tokenizer), errors.report, k, metric, method, limit, min_score
     )
@@ -115,17 +112,17 @@ def command(
         texts = list(compress(model.words[: model.plain_words], model.trained().tolist()))
 
     ask: Callable[[Sequence[str]], list[Answer]] = runner.neighbours
-    columns = [_QUERY, _WORD, _SCORE]
+    columns = [QUERY, WORD, SCORE]
     if among is not None:
         ask = partial(runner.matches, _documents(model, among, limit, tokenizer))
     elif pair:
-        ask, columns = runner.pairs, [Column("a"), Column("b"), _SCORE]
+        ask, columns = runner.pairs, [Column("a"), Column("b"), SCORE]
         texts = _as_pairs(texts, runner)
     elif odd_one_out:
         ask = runner.odd_ones_out
         texts = texts if all(len(runner.words_of(t)) > 2 for t in texts) else ["\t".join(texts)]
     elif vector:
-        ask, columns = runner.vectors, [_QUERY, Column("vector")]
+        ask, columns = runner.vectors, [QUERY, Column("vector")]
     elif predict:
         from w2vcli.query.predict import Predictor
 
@@ -154,7 +151,7 @@ def command(
     else:
         batches = prompt.read_batches(size, encoding, keep_blank=vector)
     for batch in batches:
-        _print(columns, ask(batch), as_json)
+        print_answers(columns, ask(batch), as_json)
     if errors.count and not interactive:
         raise typer.Exit(1)
 
@@ -195,57 +192,3 @@ def _documents(model: "Model", path: str, limit: int | None, tokenizer: str | No
     if tokenizer not in (None, documents.pipeline.tokenizer):
         raise UsageError(f"{path} was read with {documents.pipeline.describe()}; omit --tokenizer")
     return documents
-
-
-def _print(columns: list[Column], answers: "list[Answer]", as_json: bool) -> None:
-    if as_json:
-        from w2vcli.query.notes import as_record
-
-        names = [column.name for column in columns]
-        print_json(
-            dict(zip(names, row, strict=True)) | as_record(notes)
-            for rows, _, notes in answers
-            for row in rows
-        )
-    elif not sys.stdout.isatty():
-        _print_tsv(columns, [row for answer in answers for row in answer.rows])
-    elif answers and not answers[0].title:
-        print_rows(columns, (row for answer in answers for row in answer.rows))
-    else:
-        for rows, title, _ in answers:
-            # A title takes the place of the first column, which would only repeat it.
-            print_rows(columns[1:], (row[1:] for row in rows), title=title)
-
-
-def _print_tsv(columns: list[Column], rows: list[tuple[Any, ...]]) -> None:
-    """As `print_rows` would, which for millions of rows takes longer than finding them."""
-    if columns[-1] is _SCORE:
-        lines = (f"{as_cell(a)}\t{as_cell(b)}\t{score:.6f}\n" for a, b, score in rows)
-        sys.stdout.write("".join(lines))
-    elif rows:
-        import numpy as np
-
-        from w2vcli.formats.keyed import tsv_lines
-
-        queries, vectors = zip(*rows, strict=True)
-        sys.stdout.buffer.write(tsv_lines(queries, np.array(vectors)))
-    sys.stdout.flush()
-
-
-class _Errors:
-    """Names each query that has no answer."""
-
-    def __init__(self, interactive: bool, limit: int | None) -> None:
-        self.count = 0
-        self._interactive = interactive
-        self._scope = f" (--limit keeps the first {limit:,} words)" if limit else ""
-
-    def report(self, error: W2VError) -> None:
-        from w2vcli.model.search.spelling import UnknownWordError
-
-        self.count += 1
-        if type(error) is UnknownWordError:
-            patient = self._interactive or self.count <= _SPELLING_SEARCHES
-            console.error(f"{error if patient else UnknownWordError(error.word)}{self._scope}")
-        else:
-            console.error(str(error))
