@@ -13,6 +13,7 @@ from w2vcli.cli.table import Column, print_rows
 from w2vcli.corpus.options import ReadOptions
 from w2vcli.errors import UsageError
 from w2vcli.options import build
+from w2vcli.settings import Settings
 from w2vcli.text.settings import TextSettings
 
 _CONTRAST = "Telling two words apart"
@@ -29,7 +30,7 @@ def command(
     ] = "-",
     min_count: Annotated[
         int, typer.Option(min=1, metavar="N", help="Leave out words seen fewer times.")
-    ] = 5,
+    ] = Settings.min_count,
     max_vocab: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Keep only the most frequent words.")
     ] = None,

@@ -8,7 +8,7 @@ import numpy as np
 
 from w2vcli.evaluate.lexicon import Lexicon
 from w2vcli.evaluate.results import Outcomes, Result
-from w2vcli.model import Method
+from w2vcli.model import AnalogyMethod
 from w2vcli.model.matrices import Ints, Mask
 from w2vcli.model.search.ranking import Combinations, rank
 
@@ -30,7 +30,7 @@ class AnalogySet:
     alternatives: dict[str, list[str]] = field(default_factory=dict)
     """For an answer such as `colour/color`, the words of which any is right."""
 
-    def score(self, lexicons: Sequence[Lexicon], method: Method = "add") -> list[Result]:
+    def score(self, lexicons: Sequence[Lexicon], method: AnalogyMethod = "add") -> list[Result]:
         numbers: dict[str, int] = {}
 
         def number(words: Iterable[str]) -> list[int]:
@@ -52,7 +52,7 @@ class AnalogySet:
 
 
 def _answer(
-    lexicon: Lexicon, words: list[str], questions: Ints, accepted: Ints, method: Method
+    lexicon: Lexicon, words: list[str], questions: Ints, accepted: Ints, method: AnalogyMethod
 ) -> tuple[Mask, Mask]:
     """Which questions are covered, and which are answered rightly.
 

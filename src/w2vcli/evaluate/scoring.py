@@ -12,7 +12,7 @@ from w2vcli.evaluate.results import Result
 from w2vcli.evaluate.sets import EvalSet, read_set
 from w2vcli.evaluate.tagged import TaggedSet
 from w2vcli.files import StrPath
-from w2vcli.model import Method, Model
+from w2vcli.model import AnalogyMethod, Model
 from w2vcli.progress import Progress, silent
 
 
@@ -21,7 +21,7 @@ def evaluate(
     path: StrPath,
     *,
     limit: int | None = None,
-    method: Method = "add",
+    method: AnalogyMethod = "add",
     encoding: str = "utf-8",
     columns: str | Sequence[str | int] | None = None,
     train: StrPath | None = None,
@@ -63,7 +63,7 @@ def score_set(
     items: EvalSet,
     lexicons: Sequence[Lexicon],
     *,
-    method: Method = "add",
+    method: AnalogyMethod = "add",
     train: EvalSet | None = None,
     progress: Progress = silent,
 ) -> list[Result]:

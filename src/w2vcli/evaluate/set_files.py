@@ -63,7 +63,7 @@ def read_rows(table: Table) -> list[SetRow]:
             has_colon_sections |= mark.startswith(":")
             if mark.startswith(":") or not has_colon_sections:
                 section = mark.lstrip(":#").strip(_PADDING + "#")
-        elif any(cells := [cell.strip() for cell in row.cells]):
+        elif any(cells := list(map(str.strip, row.cells))):
             rows.append(SetRow(row.line, cells, section))
     if table.header and not any(map(is_usual_heading, table.header)):
         header = SetRow(table.header_line, table.header, "")

@@ -14,13 +14,11 @@ from w2vcli.files import StrPath, is_stream, open_output
 from w2vcli.files.writing import naming_failures
 from w2vcli.formats import output_files, save, word_list
 from w2vcli.formats.keyed import tsv_lines
+from w2vcli.formats.registry import FORMATS
 from w2vcli.model import Floats, Model
 from w2vcli.model.provenance import Provenance
 from w2vcli.parallel import map_in_order
 from w2vcli.vocab import PackedWords, Vocab
-
-# Their readers keep only the first row of a key, and cannot read an empty one.
-_NEED_DISTINCT_KEYS = ("binary", "text", "glove")
 
 
 class Batch(NamedTuple):
@@ -58,7 +56,7 @@ def save_batches(
             keys.append(PackedWords.of(batch.keys))
             matrix.append(batch.vectors)
         vocab = Vocab(PackedWords.join(keys))
-        if format in _NEED_DISTINCT_KEYS:
+        if FORMATS[format].needs_distinct_keys:
             _require_distinct(vocab, format)
         model = Model(vocab, cast(Floats, matrix), provenance=provenance)
         save(model, path, format, threads=threads)

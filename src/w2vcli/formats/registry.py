@@ -26,6 +26,9 @@ class Entry(NamedTuple):
     needs_option: bool = False
     """Whether its suffixes stand for another format, unless `--format` is given."""
     holds_weights: bool = False
+    """Whether it keeps the trained matrices and the n-grams, beside the vectors."""
+    needs_distinct_keys: bool = False
+    """Whether other programs find its rows by key alone, so that none may repeat or be empty."""
 
 
 # A file is read as the first of these that recognises it.
@@ -33,12 +36,12 @@ FORMATS = {
     "w2v": Entry((".w2v",), magic=rb'.{4}\0{4}\{\s*"', holds_weights=True),
     "fasttext": Entry((".bin",), magic=rb"\xba\x16\x4f\x2f", needs_option=True, holds_weights=True),
     "npy": Entry((".npy",), magic=rb"\x93NUMPY", word_list=".words.txt"),
-    "text": Entry((".txt", ".vec")),
-    "binary": Entry((".bin",)),
+    "text": Entry((".txt", ".vec"), needs_distinct_keys=True),
+    "binary": Entry((".bin",), needs_distinct_keys=True),
     "dl4j": Entry(),
     "projector": Entry((".tsv",), word_list=".words.tsv"),
     "table": Entry(),
-    "glove": Entry((".txt", ".vec"), needs_option=True),
+    "glove": Entry((".txt", ".vec"), needs_option=True, needs_distinct_keys=True),
 }
 _WRITTEN = tuple(name for name, entry in FORMATS.items() if entry.suffixes)
 _SUFFIXES = {

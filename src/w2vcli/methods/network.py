@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.errors import UsageError
-from w2vcli.methods.matrices import padded_width, random_rows, zero_rows
 from w2vcli.model import Floats, Weights, huffman
+from w2vcli.model.matrices import padded_width, random_rows, zero_rows
 from w2vcli.model.subwords import NgramScheme, NgramTable
 from w2vcli.model.weights import Objective
 from w2vcli.settings import Loss, Settings
@@ -37,7 +37,7 @@ class Ngrams(NamedTuple):
 
 
 class Network(NamedTuple):
-    """Matrices are padded, as `methods.matrices` makes them."""
+    """Matrices are padded, as `model.matrices` makes them."""
 
     input: Floats
     output: Floats

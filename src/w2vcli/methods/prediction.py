@@ -12,11 +12,11 @@ from w2vcli import native
 from w2vcli.corpus.encoded import EncodedCorpus
 from w2vcli.methods.examples import Chunk, Sampler, most_noise
 from w2vcli.methods.learner import Task
-from w2vcli.methods.matrices import padded_width
 from w2vcli.methods.merge_rule import MergeRule
 from w2vcli.methods.network import Network, network_memory, new_network
 from w2vcli.methods.registry import Method, Problem
 from w2vcli.methods.workers import Workers, rows_worth_copying
+from w2vcli.model.matrices import padded_width
 from w2vcli.settings import Settings
 
 _CHUNK_TOKENS = (1_000, 400_000)

@@ -2,12 +2,12 @@
 
 from w2vcli.model.model import Floats, Model, Neighbour, Weighting
 from w2vcli.model.reading import Reading
-from w2vcli.model.search.queries import Method, Metric, batch_size
+from w2vcli.model.search.queries import AnalogyMethod, Metric, batch_size
 from w2vcli.model.weights import Objective, Weights
 
 __all__ = [
+    "AnalogyMethod",
     "Floats",
-    "Method",
     "Metric",
     "Model",
     "Neighbour",

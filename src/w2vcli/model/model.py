@@ -18,7 +18,7 @@ from w2vcli.model.reading import Reader, Reading
 from w2vcli.model.search.expressions import Term, parse_expression, parse_text, split_words
 from w2vcli.model.search.operands import Neighbour as Neighbour
 from w2vcli.model.search.queries import (
-    Method,
+    AnalogyMethod,
     Metric,
     Query,
     Search,
@@ -242,7 +242,7 @@ class Model:
         k: int = 10,
         *,
         metric: Metric = "cosine",
-        method: Method = "add",
+        method: AnalogyMethod = "add",
         limit: int | None = None,
         min_score: float | None = None,
     ) -> list[Neighbour]:
@@ -255,7 +255,7 @@ class Model:
         k: int = 10,
         *,
         metric: Metric = "cosine",
-        method: Method = "add",
+        method: AnalogyMethod = "add",
         limit: int | None = None,
         min_score: float | None = None,
         strict: bool = False,

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 import numpy as np
 
 from w2vcli.errors import W2VError
-from w2vcli.model import Method, Metric, Model, Neighbour
+from w2vcli.model import AnalogyMethod, Metric, Model, Neighbour
 from w2vcli.model.search.expressions import Term
 from w2vcli.model.search.spelling import UntrainedWordError
 from w2vcli.query.notes import Note, log_notes, notes_on, some
@@ -45,7 +45,7 @@ class QueryRunner:
     on_error: Callable[[W2VError], None]
     k: int = 10
     metric: Metric = "cosine"
-    method: Method = "add"
+    method: AnalogyMethod = "add"
     limit: int | None = None
     min_score: float | None = None
 

@@ -4,7 +4,7 @@ import csv
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain
 from typing import NamedTuple
 
 SPACES = " "
@@ -28,14 +28,13 @@ class Splitter:
         """`width`, once it is known, tells a quotation mark that is text from one that quotes."""
         source, number = iter(lines), 1
         pending: deque[str] = deque()
-        while True:
-            pending.extend(islice(source, not pending))
-            if not pending:
-                return
-            cells, used = self.take_row(pending, source, width)
-            if cells:
-                yield Row(number, cells)
-            number += used
+        for line in source:
+            pending.append(line)
+            while pending:
+                cells, used = self.take_row(pending, source, width)
+                if cells:
+                    yield Row(number, cells)
+                number += used
 
     def take_row(
         self, pending: deque[str], source: Iterator[str], width: int | None

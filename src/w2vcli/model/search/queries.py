@@ -24,7 +24,7 @@ Word: TypeAlias = str | int | np.integer[Any]
 Query: TypeAlias = Word | Sequence[Term] | NDArray[np.floating[Any]]
 """A word, an expression such as `king - man + woman`, its terms, or a vector."""
 Metric: TypeAlias = Literal["cosine", "dot"]
-Method: TypeAlias = Literal["add", "mul"]
+AnalogyMethod: TypeAlias = Literal["add", "mul"]
 
 WORD_TYPES = (str, int, np.integer)
 _BATCH_QUERIES = 2048
@@ -49,7 +49,7 @@ class Search:
     model: "Model"
     k: int
     metric: Metric
-    method: Method
+    method: AnalogyMethod
     limit: int | None
     min_score: float | None
 
