@@ -17,20 +17,20 @@ from w2vcli.cli.signals import stopping_on_signals
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.resources import address_space_limit
 
-# Each names a module here that has a function `command`.
-COMMANDS = [
-    "tokenize",
-    "vocab",
-    "train",
-    "query",
-    "embed",
-    "eval",
-    "compare",
-    "info",
-    "export",
-    "plot",
-    "explain",
-]
+# Each is the function `command` of the module with its name.
+COMMANDS = {
+    "tokenize": "Turn raw text into a corpus: tokens parted by spaces, a line for a line.",
+    "vocab": "Count the words of a corpus, most frequent first.",
+    "train": "Learn word vectors from a corpus.",
+    "query": "Find the neighbours of words and expressions, and answer other questions.",
+    "embed": "Make a vector for each line or record of raw text, in order.",
+    "eval": "Score vectors on analogies, rated pairs, labelled texts, entities and next items.",
+    "compare": "Align two models, and list the words that changed most.",
+    "info": "Show what a vector file holds and how it was made, and check it for damage.",
+    "export": "Convert a vector file, trim it, or shrink it to a size.",
+    "plot": "Draw neighbourhoods, senses, relation arrows or loss curves.",
+    "explain": "Show one training update, number by number. The file is not changed.",
+}
 
 
 def main() -> None:
@@ -53,13 +53,20 @@ def _build_app() -> Any:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     app.callback()(_root)
-    # Building a command's options takes milliseconds, so a named command is built alone.
+    # Loading a command takes milliseconds, so a named one is loaded alone, and a list needs none.
+    only_lists = sys.argv[1:] in (["-h"], ["--help"], ["--version"])
     for name in [name for name in COMMANDS if name in sys.argv[1:2]] or COMMANDS:
-        module = importlib.import_module(f"w2vcli.cli.{name}")
-        app.command(name)(_running()(module.command))
+        command = (
+            _never_run if only_lists else importlib.import_module(f"w2vcli.cli.{name}").command
+        )
+        app.command(name, help=COMMANDS[name])(_running()(command))
     for kind in (typer.core.TyperArgument, typer.core.TyperOption):
         kind.display_type_rich = _value_in_help  # type: ignore[method-assign,assignment]
     return typer.main.get_command(app)
+
+
+def _never_run() -> None:
+    """Stands for a command in the list of them."""
 
 
 def _value_in_help(parameter: Any, ctx: Any) -> str | None:

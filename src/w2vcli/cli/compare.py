@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from w2vcli.cli import console
-from w2vcli.cli.options import Json, Quiet
+from w2vcli.cli.options import Json, Quiet, output_option
 from w2vcli.cli.table import Column, print_json, print_rows
 from w2vcli.errors import UsageError
 from w2vcli.files import check_one_stdin, is_standard_stream, reserve_outputs
@@ -26,16 +26,13 @@ def command(
     summary: Annotated[
         bool, typer.Option("--summary", help="Print how alike the two are, instead of words.")
     ] = False,
-    output: Annotated[
-        str | None, typer.Option("--output", "-o", metavar="OUT", help="Write B in A's space.")
-    ] = None,
+    output: Annotated[str | None, output_option("Write B in A's space.")] = None,
     format: Annotated[
         Format | None, typer.Option(show_default="by the suffix", help="The format of OUT.")
     ] = None,
     as_json: Json = False,
     quiet: Quiet = False,
 ) -> None:
-    """Align two models, and list the words that changed most."""
     from w2vcli import formats
     from w2vcli.query.comparison import compare
 

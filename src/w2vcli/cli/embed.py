@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from w2vcli.cli.declared import takes
-from w2vcli.cli.options import Quiet
+from w2vcli.cli.options import Quiet, Texts, output_option
 from w2vcli.cli.progress import reporting
 from w2vcli.files import check_one_stdin, check_outputs, is_standard_stream
 from w2vcli.formats.registry import output_files
@@ -15,24 +15,17 @@ from w2vcli.query.embed_options import UNUSED, EmbedOptions
 @takes(EmbedOptions, without=UNUSED, shown={"tokenizer": "the model's"})
 def command(
     model: Annotated[str, typer.Argument(metavar="MODEL", help="Word vectors in any format.")],
-    texts: Annotated[
-        list[str],
-        typer.Argument(metavar="TEXT", help="Files, folders or - for stdin; plain or compressed."),
-    ],
+    texts: Texts,
     output: Annotated[
         str,
-        typer.Option(
-            "--output",
-            "-o",
-            metavar="OUT",
-            show_default="TSV on stdout",
-            help="A .w2v file for query --among, an .npy matrix, or another vector format.",
+        output_option(
+            "A .w2v file for query --among, an .npy matrix, or another vector format.",
+            "TSV on stdout",
         ),
     ] = "-",
     quiet: Quiet = False,
     **given: Any,
 ) -> None:
-    """Make a vector for each line or record of raw text, in order."""
     check_one_stdin([model, *texts])
     check_outputs(output_files(output, given.get("format")), [model])
 

@@ -84,7 +84,6 @@ def command(
     quiet: options.Quiet = False,
     **given: Any,
 ) -> None:
-    """Score vectors on analogies, rated pairs, labelled texts, entities and next items."""
     from w2vcli.evaluate.lexicon import DEFAULT_LIMIT, Lexicon
     from w2vcli.evaluate.scoring import check_training_set, score_set
     from w2vcli.evaluate.sets import read_set

@@ -33,7 +33,6 @@ def command(
     as_json: Json = False,
     quiet: Quiet = False,
 ) -> None:
-    """Show one training update, number by number. The file is not changed."""
     from w2vcli.formats import load
     from w2vcli.query.explain import explain
     from w2vcli.query.notes import as_record, log_notes, notes_on

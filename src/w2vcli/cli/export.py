@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from w2vcli.cli import console
-from w2vcli.cli.options import Quiet, Vectors
+from w2vcli.cli.options import Quiet, Vectors, output_option
 from w2vcli.formats.registry import Format
 from w2vcli.settings import Matrix
 
@@ -13,13 +13,7 @@ from w2vcli.settings import Matrix
 def command(
     vectors: Vectors,
     output: Annotated[
-        str,
-        typer.Option(
-            "--output",
-            "-o",
-            metavar="OUT",
-            help="A .bin, .txt, .vec, .w2v, .npy or .tsv file, perhaps compressed; or -.",
-        ),
+        str, output_option("A .bin, .txt, .vec, .w2v, .npy or .tsv file, perhaps compressed; or -.")
     ],
     format: Annotated[
         Format | None, typer.Option(show_default="by the suffix", help="The format to write.")
@@ -51,7 +45,6 @@ def command(
     ] = None,
     quiet: Quiet = False,
 ) -> None:
-    """Convert a vector file, trim it, or shrink it to a size."""
     from w2vcli.export import export
 
     console.show_notes(quiet)

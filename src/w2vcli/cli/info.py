@@ -19,7 +19,6 @@ def command(
     as_json: Json = False,
     quiet: Quiet = False,
 ) -> None:
-    """Show what a vector file holds and how it was made, and check it for damage."""
     from w2vcli.formats.info import info
 
     console.show_notes(quiet)

@@ -6,15 +6,14 @@ from typing import Annotated, Literal
 
 import typer
 
-from w2vcli.cli import console, options
+from w2vcli.cli import console
+from w2vcli.cli.options import Quiet, output_option
 from w2vcli.errors import UsageError
 from w2vcli.files import check_one_stdin, input_name, reserve_outputs
 
 
 def command(
-    output: Annotated[
-        str, typer.Option("--output", "-o", metavar="OUT", help="A .png or .svg file, or -.")
-    ],
+    output: Annotated[str, output_option("A .png or .svg file, or -.")],
     vectors: Annotated[
         str | None,
         typer.Argument(metavar="VECTORS", help="A vector file in any format, or - for stdin."),
@@ -56,9 +55,8 @@ def command(
         typer.Option(show_default="by the suffix", help="The format to write."),
     ] = None,
     encoding: Annotated[str, typer.Option(help="The encoding of --pairs and --log.")] = "utf-8",
-    quiet: options.Quiet = False,
+    quiet: Quiet = False,
 ) -> None:
-    """Draw neighbourhoods, senses, relation arrows or loss curves."""
     if log and (vectors or pairs):
         raise UsageError("--log draws a loss curve, and takes no VECTORS or --pairs")
     if not log and not (vectors and (words or pairs)):

@@ -82,7 +82,6 @@ def command(
     as_json: options.Json = False,
     quiet: options.Quiet = False,
 ) -> None:
-    """Find the neighbours of words and expressions, and answer other questions."""
     flags = {"--among": among is not None, "--pair": pair, "--odd-one-out": odd_one_out}
     flags |= {"--vector": vector, "--predict": predict, "--in": sentence is not None}
     flags |= {"--next": suggest, "--senses": senses}

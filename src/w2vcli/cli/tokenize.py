@@ -4,8 +4,8 @@ from typing import Annotated, Any
 
 import typer
 
-from w2vcli.cli import options as shared
 from w2vcli.cli.declared import takes
+from w2vcli.cli.options import Quiet, Texts, output_option
 from w2vcli.cli.progress import reporting
 from w2vcli.corpus.options import ReadOptions
 from w2vcli.files import is_standard_stream
@@ -16,19 +16,10 @@ from w2vcli.text.settings import TextSettings
 
 @takes(TextSettings, ReadOptions, shown={"tokenizer": "words"})
 def command(
-    text: Annotated[
-        list[str],
-        typer.Argument(metavar="TEXT", help="Files, folders or - for stdin; plain or compressed."),
-    ],
+    text: Texts,
     output: Annotated[
         str,
-        typer.Option(
-            "--output",
-            "-o",
-            metavar="OUT",
-            show_default="stdout",
-            help="A folder for zstd shards, or one .txt file, perhaps compressed.",
-        ),
+        output_option("A folder for zstd shards, or one .txt file, perhaps compressed.", "stdout"),
     ] = "-",
     shard_size: Annotated[
         str | None,
@@ -36,10 +27,9 @@ def command(
             metavar="SIZE", show_default="256M", help="Text in each shard, before compression."
         ),
     ] = None,
-    quiet: shared.Quiet = False,
+    quiet: Quiet = False,
     **given: Any,
 ) -> None:
-    """Turn raw text into a corpus: tokens parted by spaces, a line for a line."""
     from w2vcli.corpus.tokenizing import tokenize
 
     settings, options = build(TextSettings, given), build(ReadOptions, given)

@@ -9,7 +9,7 @@ import typer
 
 from w2vcli.cli import console
 from w2vcli.cli.declared import takes
-from w2vcli.cli.options import Corpus, Quiet
+from w2vcli.cli.options import Corpus, Quiet, output_option
 from w2vcli.cli.progress import reporting
 from w2vcli.errors import W2VError
 from w2vcli.formats.registry import Format
@@ -26,9 +26,9 @@ _IMPLIED_OUTPUT = "vectors.bin"
 @takes(TrainOptions, shown=default_texts())
 def command(
     corpus: Corpus,
-    output: Annotated[list[str] | None, typer.Option(
-        "--output", "-o", metavar="FILE", show_default=_IMPLIED_OUTPUT,
-        help="A .bin, .txt, .vec or .w2v (full model) file, maybe compressed. Repeatable.")] = None,
+    output: Annotated[list[str] | None, output_option(
+        "A .bin, .txt, .vec or .w2v (full model) file, maybe compressed. Repeatable.",
+        _IMPLIED_OUTPUT, metavar="FILE")] = None,
     format: Annotated[Format | None, typer.Option(
         show_default="by the suffix", help="The format to write.")] = None,
     quiet: Quiet = False,
@@ -37,7 +37,6 @@ def command(
         help="Share the work among the ranks that mpiexec or srun started.")] = False,
     **given: Any,
 ) -> None:
-    """Learn word vectors from a corpus."""
     # fmt: on
     from w2vcli.train.job import run_job
     from w2vcli.train.outputs import Outputs

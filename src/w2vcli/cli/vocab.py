@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
-from w2vcli.cli import options
 from w2vcli.cli.console import as_utf8
 from w2vcli.cli.declared import takes
+from w2vcli.cli.options import Corpus, Json, Quiet, output_option
 from w2vcli.cli.progress import reporting
 from w2vcli.cli.table import Column, print_rows
 from w2vcli.corpus.options import ReadOptions
@@ -21,13 +21,8 @@ _CONTRAST = "Telling two words apart"
 
 @takes(TextSettings, ReadOptions)
 def command(
-    corpus: options.Corpus,
-    output: Annotated[
-        str,
-        typer.Option(
-            "--output", "-o", metavar="FILE", show_default="stdout", help="Where the list goes."
-        ),
-    ] = "-",
+    corpus: Corpus,
+    output: Annotated[str, output_option("Where the list goes.", "stdout", metavar="FILE")] = "-",
     min_count: Annotated[
         int, typer.Option(min=1, metavar="N", help="Leave out words seen fewer times.")
     ] = Settings.min_count,
@@ -64,11 +59,10 @@ def command(
             rich_help_panel=_CONTRAST,
         ),
     ] = None,
-    as_json: options.Json = False,
-    quiet: options.Quiet = False,
+    as_json: Json = False,
+    quiet: Quiet = False,
     **given: Any,
 ) -> None:
-    """Count the words of a corpus, most frequent first."""
     from w2vcli.corpus.tokenizing import scan_text
     from w2vcli.corpus.vocab_file import write_vocab
     from w2vcli.files import reserve_outputs
