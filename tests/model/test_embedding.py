@@ -133,6 +133,14 @@ def test_wrong_arguments():
         plain_model().embed(["the"], weighting="idf")
 
 
+def test_spelling_is_mixed_into_words_of_an_alphabet_only():
+    words = ["walked", "walking", "가나다라마바", "가나다라마사"]
+    model = Model(Vocab(words), np.eye(4, 300, dtype=np.float32))
+    walked, walking, first, second = model.embed(words)
+    assert walked @ walking > 0.1
+    assert abs(first @ second) < 1e-6
+
+
 def test_spelling_columns_match_words_by_their_letters():
     model = plain_model(["walked", "walking", "banana"], 50)
     rows = model.embed(["walked", "Walking", "banana", "zzz"], spelling=300)

@@ -28,8 +28,11 @@ _WHITENING_WORDS = 30_000
 _WORDS_A_DIMENSION = 2
 _LEAST_SHRINKAGE = 0.03
 _SPELLING = NgramScheme("char", 2, 3, 8192)
-# Against a rare word's vector, and against the word's own.
-_UNKNOWN_WORD_LENGTH, _SPELLING_LENGTH = 1.3, 1.7
+# The length of a spelling vector: in place of a word's own, mixed into it, and beside it.
+_UNKNOWN_WORD_LENGTH, _MIXED_LENGTH, _SPELLING_LENGTH = 1.3, 0.8, 1.7
+# In fewer dimensions, unrelated spellings are too often alike.
+_LEAST_DIM_TO_MIX = 64
+_END_OF_ALPHABETS = "\N{HANGUL CHOSEONG KIYEOK}"
 _LETTER = re.compile(r"\w")
 
 
@@ -81,6 +84,8 @@ class TokenVectors:
         if not self._weighted:
             return vectors, known.astype(np.float32)
         vectors[known] = multiply_rows(vectors[known], self._whitening)
+        if not (self._spelling or model.has_subwords) and model.dim >= _LEAST_DIM_TO_MIX:
+            self._mix_in_spelling(words, vectors)
         # Two texts that share a name or a number are alike, even if the model lacks it.
         if unknown := [at for at in unseen[~known[unseen]].tolist() if _LETTER.search(words[at])]:
             spelled = self._spelled([words[at] for at in unknown], model.dim)
@@ -90,6 +95,17 @@ class TokenVectors:
             lengths = _SPELLING_LENGTH * np.linalg.norm(vectors, axis=1, keepdims=True)
             vectors = np.hstack([vectors, lengths * self._spelled(words, self._spelling)])
         return vectors, known.astype(np.float32)
+
+    def _mix_in_spelling(self, words: Sequence[str], vectors: Floats) -> None:
+        """Bring `slices` near `slicing`, and `nine` away from `seven`, which has its contexts.
+
+        Korean gains less in search than it loses in classification, so only alphabets get this.
+        """
+        lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+        rows = [at for at in np.flatnonzero(lengths).tolist() if words[at] < _END_OF_ALPHABETS]
+        spelled = self._spelled([words[at] for at in rows], self._model.dim)
+        mixed = vectors[rows] + _MIXED_LENGTH * lengths[rows] * spelled
+        vectors[rows] = mixed / math.hypot(1, _MIXED_LENGTH)
 
     def _spelled(self, words: Sequence[str], dim: int) -> Floats:
         """Unit vectors that are as alike as the words' pairs and triples of letters."""
