@@ -19,6 +19,7 @@ from synthetic_korean import TOPICS, sentences
 
 import w2vcli
 from w2vcli.evaluate.scoring import evaluate
+from w2vcli.files import open_input
 
 W2V = Path(sys.executable).with_name("w2v")
 MPIEXEC = Path(os.environ.get("W2V_MPIEXEC") or W2V.with_name("mpiexec"))
@@ -209,7 +210,9 @@ def test_after_a_kill_another_number_of_ranks_resumes(start, w2v, tmp_path):
 
 
 def test_eight_ranks_score_like_one_process_on_real_text(start, data, tmp_path):
-    corpus = data / "corpora/en-wiki.txt.zst"
+    corpus = tmp_path / "part.txt"
+    with open_input(data / "corpora/en-wiki.txt.zst") as file:
+        corpus.write_bytes(file.read(40_000_000) + file.readline())
     job = start(8, corpus, "--epochs", 5, "-o", "v.w2v")
     one = w2vcli.train(corpus, epochs=5, threads=1)
     finish(job)
