@@ -372,3 +372,27 @@ def test_lists_of_tokens_in_cells_are_their_tokens(tmp_path_factory, lists):
 def test_only_a_column_of_lists_is_read_as_lists(read):
     assert read('id,items\n1,"[7, 8]"\n2,\n3,[9]\n', "items") == "7 8\n\n9\n"
     assert read("id,text\n1,['a']\n2,[b] c\n", "text") == "['a']\n[b] c\n"
+
+
+def test_lines_of_printed_lists_are_their_tokens(read):
+    assert read("".join(f"{line.split()}\r\n" for line in (CAT, DOG))) == BOTH
+    assert read("""["it's", 'a']\n[]\n['b']""") == "it's a\n\nb\n"
+    assert read("['a'] is a list\n") == "['a'] is a list\n"
+    with pytest.raises(W2VError, match=r"line 2.*--encoding"):
+        read("['a']\n['학교']\n".encode("cp949"))
+
+
+def test_a_header_makes_a_table_of_lines_with_bars(read):
+    piped = RATINGS.replace("\t", "|")
+    assert read(piped, "document") == BOTH
+    with pytest.raises(W2VError, match="id, document, label"):
+        read(piped)
+    tagged = "yes|INTJ\nthe|DET cat|NOUN sat|VERB\na|DET dog|NOUN\n" * 3
+    assert read(tagged) == tagged
+
+
+@pytest.mark.parametrize("top", ['<?xml version="1.0"?>', "<!DOCTYPE html>", "<html lang=ko>"])
+def test_markup_is_no_plain_text(read, top):
+    with pytest.raises(W2VError, match=r"XML or HTML.*--plain"):
+        read(f"{top}\n<p>{CAT}</p>\n")
+    assert read(f"{top}\n", plain=True) == f"{top}\n"

@@ -85,7 +85,7 @@ def test_line_numbers_count_the_lines_inside_a_cell():
         ("a,b;c\nd,e;f\n", "1", "commas and semicolons"),
         ("headline,story\nA cat.,It sat.\nA dog.,It ran.\n", "2", "header or a record"),
         ("id,text\n1,a\n", "body", "no column 'body'; give --field one of: id, text"),
-        ("id,text,text\n1,a,b\n", "text", "several columns"),
+        ("id,text,text\n1,a,b\n", "text", "several columns.*one of: 2, 3"),
         ("word,0,1\ncat,0.5,0.25\n", "1", "number and another's heading"),
     ],
 )

@@ -3,6 +3,7 @@
 import re
 
 PARQUET = re.compile(rb"PAR1\x15")
+MARKUP = re.compile(rb"\s*<(?:\?xml |!doctype html|html[\s>])", re.IGNORECASE)
 
 _LEAVE_OUT = "leave it out of the corpus"
 _EXTRACT = "extract its text first"

@@ -43,7 +43,8 @@ class Run:
         if not self.position.records:
             raise W2VError(
                 "nothing to learn from: no line keeps two words of the vocabulary; "
-                "put a sentence on each line, or lower --min-count or set --sample 0"
+                "put a sentence or basket on each line, with spaces between its words, "
+                "or lower --min-count or set --sample 0"
             )
         return self.position
 

@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from w2vcli.corpus import signatures
 from w2vcli.corpus.blocks import Block, TextFile
-from w2vcli.corpus.structured import json_records, parquet, tables, wiki
+from w2vcli.corpus.structured import json_records, parquet, printed_lists, tables, wiki
 from w2vcli.corpus.structured.fields import Selection
 from w2vcli.errors import UsageError
 
@@ -29,8 +29,15 @@ def reader_for(file: TextFile, selection: Selection) -> Reader | None:
         return wiki.read_dump
     if wiki.is_extracted(file):
         return wiki.read_extracted
+    if signatures.MARKUP.match(file.head):
+        raise file.error(
+            "this is XML or HTML, whose tags would become words; extract its text first, "
+            "or give --plain to read its lines as they are"
+        )
     if json_records.is_json(file):
         return json_records.read
+    if not (selection.field or selection.id_field) and printed_lists.fill_lines(file):
+        return printed_lists.read_lines
     if file.head.strip() and (selection.field or tables.is_table(file)):
         return tables.read
     if selection.id_field and file.head.strip():

@@ -1,12 +1,13 @@
-"""Lists of tokens in a table's cells, as pandas prints them: `['학교', '에']`."""
+"""Lists of tokens as Python prints them, in a table's cells or on lines: `['학교', '에']`."""
 
 import ast
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from w2vcli.corpus.structured.fields import text_of
+from w2vcli.corpus.blocks import Block, TextFile
+from w2vcli.corpus.structured.fields import Selection, block_of, text_of
 
 _ITEM = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|-?\d++""")
 # Python and JSON part the items with commas, and NumPy with white space alone.
@@ -18,7 +19,23 @@ def are_lists(cells: Iterable[str]) -> bool:
     return bool(filled) and all(map(_LIST.fullmatch, filled))
 
 
-def text_of_cell(cell: str) -> str:
+def fill_lines(file: TextFile) -> bool:
+    lines = (line.decode(errors="replace") for line in file.head_lines)
+    return file.head.startswith(b"[") and are_lists(lines)
+
+
+def read_lines(file: TextFile, selection: Selection) -> Iterator[Block]:
+    return unpack(file, selection, file.whole_lines())
+
+
+def unpack(file: TextFile, selection: Selection, blocks: Iterable[Block]) -> Iterator[Block]:
+    """Each line of the blocks is a list."""
+    for block in blocks:
+        texts = [_text(line.rstrip("\r\n")) for line in block.lines()]
+        yield block_of(file, selection, texts, block.ids or [])
+
+
+def _text(cell: str) -> str:
     """What the same list gives in JSON. Any other cell is text."""
     if not _LIST.fullmatch(cell):
         return cell

@@ -2,7 +2,7 @@
 
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from w2vcli.corpus.blocks import BLOCK_BYTES, Block, TextFile
 from w2vcli.corpus.structured import fields, printed_lists
 from w2vcli.corpus.structured.fields import Selection, SkippedRecords
 from w2vcli.errors import W2VError
-from w2vcli.files.tables import NotATableError, Table, is_usual_heading
+from w2vcli.files.tables import SEPARATORS, NotATableError, Table, is_usual_heading
 from w2vcli.native.cleaning import unfilled
 from w2vcli.native.table_rows import take_regular_rows
 
@@ -18,6 +18,7 @@ from w2vcli.native.table_rows import take_regular_rows
 _NAME = r"[^\W\d][\w.:/#%()-]{0,40}(?: [\w.:/#%()-]{1,40}){0,3}"
 _HEADING = rf'(?:{_NAME}(?<![.:])|"{_NAME}"|\d{{1,3}}|"")?'
 _HEADER = re.compile(rf"{_HEADING}(?:[\t,;]{_HEADING})+\s*")
+_PIPED_HEADER = re.compile(rb"\w+(?:\|\w+)+[\r\n]")
 _MOST_TITLE_LINES = 5
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)")
 
@@ -26,12 +27,14 @@ def is_table(file: TextFile) -> bool:
     """Whether the file plainly is one. Prose and tokens may hold commas and tabs too."""
     suffix = file.suffix
     top = file.head[:4096].decode(errors="replace").splitlines()[: _MOST_TITLE_LINES + 1]
+    if _PIPED_HEADER.match(file.head):
+        top = [line.replace("|", "\t") for line in top]
     headers = [line for line in top if _HEADER.fullmatch(line)]
     if not (headers or "\t" in top[0] or suffix in (".csv", ".tsv")):
         return False
     lines = [line.decode(errors="replace") for line in file.head_lines]
     try:
-        table = Table(lines, file.name)
+        table = Table(lines, file.name, separators=_separators(file))
     except NotATableError:
         return suffix in (".csv", ".tsv") and bool(_lone_heading(file))
     except W2VError:  # Two separators fit.
@@ -40,7 +43,7 @@ def is_table(file: TextFile) -> bool:
         return suffix == ".csv" and table.header is not None
     if suffix == ".csv":
         return True
-    if table.header and _HEADER.fullmatch(table.separator.join(table.header)):
+    if table.header and _HEADER.fullmatch("\t".join(table.header)):
         return True
     # With no sure header, only sentences beside ids, labels or bare names make a table.
     has_sentences = any(map(_are_sentences, zip(*table.sample, strict=True)))
@@ -67,18 +70,12 @@ def read(file: TextFile, selection: Selection) -> Iterator[Block]:
     has_lists = printed_lists.are_lists(cells[columns[0]] for cells in table.sample)
     reading = selection._replace(one_line=selection.one_line or has_lists)
     found = _ColumnReader(file, reading, table, columns, chain(sampled, blocks)).blocks()
-    return (_from_lists(file, selection, block) for block in found) if has_lists else found
-
-
-def _from_lists(file: TextFile, selection: Selection, block: Block) -> Block:
-    cells = block.text.decode(errors="surrogateescape").split("\n")[:-1]
-    texts = list(map(printed_lists.text_of_cell, cells))
-    return fields.block_of(file, selection, texts, block.ids or [])
+    return printed_lists.unpack(file, selection, found) if has_lists else found
 
 
 def _open(file: TextFile, lines: Iterator[str], columns: list[str]) -> Table:
     try:
-        return Table(lines, file.name, columns or _lone_heading(file))
+        return Table(lines, file.name, columns or _lone_heading(file), separators=_separators(file))
     except NotATableError:
         if not columns:
             raise file.error(
@@ -88,6 +85,11 @@ def _open(file: TextFile, lines: Iterator[str], columns: list[str]) -> Table:
             f"no field {columns[0]!r}: this is not a table with that column, nor Parquet or "
             "JSON; leave out --field for plain text"
         ) from None
+
+
+def _separators(file: TextFile) -> Sequence[str]:
+    """Databases export with `|`, but tagged tokens hold it too, so only a header vouches for it."""
+    return "|" if _PIPED_HEADER.match(file.head) else SEPARATORS
 
 
 def _lone_heading(file: TextFile) -> list[str]:

@@ -119,10 +119,11 @@ class Table:
             return index
         if headings.count(wanted) == 1:
             return headings.index(wanted)
-        fault = "several columns are called" if wanted in headings else "there is no column"
-        raise W2VError(
-            f"{self.source}: {fault} {wanted!r}; give {option} one of: {self.describe_columns()}"
-        )
+        if places := [str(place) for place, name in enumerate(headings, 1) if name == wanted]:
+            fault, choices = "several columns are called", ", ".join(places)
+        else:
+            fault, choices = "there is no column", self.describe_columns()
+        raise W2VError(f"{self.source}: {fault} {wanted!r}; give {option} one of: {choices}")
 
     def describe_columns(self) -> str:
         """For a message: the headings, or else each column's number and first cell."""
