@@ -98,7 +98,7 @@ def option(
 ) -> Any:
     """Declare a field as an option. Its annotation gives its type, and a `Literal` its choices.
 
-    `panel` is its heading in `--help`, and `shown` the default as help words it. `parse` converts
+    `panel` is its heading in `--help`, and `shown` the text there for its default. `parse` converts
     or refuses a given value. `only_with` names an earlier option, and then those of its choices
     that this one has a use with.
     """

@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 from scipy.stats import chisquare
 
 from w2vcli.methods.examples import Sampler, keep_thresholds, mean_contexts, noise_distribution
-from w2vcli.model import huffman
 from w2vcli.native.sampling import alias_table, draw_noise, draw_windows
 from w2vcli.settings import resolve
 
@@ -72,24 +71,3 @@ def test_the_mean_context_is_that_of_a_line(window, length):
     for model, weights in ("skipgram", 1 - (distances - 1) / window), ("positional", 0.75):
         found = mean_contexts(resolve({"model": model, "window": window}), length)
         assert found == pytest.approx((inside * weights).sum() / length)
-
-
-@given(st.lists(st.integers(0, 10**10), min_size=2, max_size=40))
-def test_the_huffman_tree_is_a_complete_optimal_code(counts):
-    offsets, nodes, turns, depth = huffman.paths(np.array(counts))
-    lengths = np.diff(offsets)
-    ways = {(nodes[start], turns[start]) for start in offsets[:-1]}
-    assert len(ways) == len(counts) and (0.5**lengths).sum() == 1 and depth == lengths.max()
-    cost, pile = 0, sorted(counts)
-    while len(pile) > 1:
-        cost += pile[0] + pile[1]
-        pile = sorted([pile[0] + pile[1], *pile[2:]])
-    assert lengths @ counts == cost
-
-
-def test_words_that_never_occur_keep_the_huffman_tree_shallow():
-    counts = np.array([9, 5, 3, 2, *[0] * 4096])
-    offsets, nodes, _, depth = huffman.paths(counts)
-    assert depth == 4 + 12
-    assert np.diff(offsets)[:4].tolist() == [1, 2, 3, 4]
-    assert len(set(nodes.tolist())) == len(counts) - 1

@@ -17,7 +17,7 @@ def takes(
 ) -> Callable[[Command], Command]:
     """Add the options of `groups` to a command. Its `**given` gets those given, checked.
 
-    `shown` words the defaults that this command's help gives in place of the declared ones.
+    `shown` holds the text for any default that this command's help should give differently.
     """
     options = {
         name: option._replace(shown=shown.get(name, option.shown))

@@ -31,5 +31,5 @@ Tokenizer = Annotated[
 
 
 def output_option(help: str, shown: str | bool = True, metavar: str = "OUT") -> Any:
-    """`-o`. `shown` words its default."""
+    """`-o`. `shown` is the text that help gives for its default."""
     return typer.Option("--output", "-o", metavar=metavar, show_default=shown, help=help)

@@ -29,7 +29,7 @@ def reporting(quiet: bool, *, prints: bool = False) -> Iterator[Progress]:
 
 
 class _Meter:
-    """Words a status, measuring the rate from the first report of its stage."""
+    """Describes a status, measuring the rate from the first report of its stage."""
 
     def __init__(self) -> None:
         self._first = Status("", 0, None, "")

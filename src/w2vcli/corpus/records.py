@@ -9,7 +9,7 @@ from w2vcli.corpus.blocks import Block, TextFile, open_text
 from w2vcli.corpus.options import ReadOptions
 from w2vcli.corpus.sentences import Sentences
 from w2vcli.corpus.skipping import SkippedTokens
-from w2vcli.corpus.sources import Shard, Source, is_regular, list_files, take_share
+from w2vcli.corpus.sources import FilePart, Source, is_regular, list_files, take_share
 from w2vcli.corpus.structured import reader_for
 from w2vcli.corpus.structured.fields import Selection
 from w2vcli.errors import UsageError
@@ -96,50 +96,50 @@ def open_streams(
         return Streams(sentences, None)
     streams: list[Iterator[Block]] = []
     total: int | None = 0
-    for shard in take_share(list_files(sources), *share):
-        size = _plain_size(shard, options, selection)
+    for part in take_share(list_files(sources), *share):
+        size = _plain_size(part, options, selection)
         total = None if total is None or size is None else total + size
         count = min(parts, (size or 0) // _LEAST_PART_BYTES)
-        if size is None or (shard.is_whole and count < 2):
-            streams.append(_read_file(shard, options, selection, block_bytes))
+        if size is None or (part.is_whole and count < 2):
+            streams.append(_read_file(part, options, selection, block_bytes))
             continue
-        streams += [_read_part(part, options, block_bytes) for part in shard.split(max(count, 1))]
-        streams.append(iter([Block(bytearray(b"\n"), shard.path)]))
+        streams += [_read_part(each, options, block_bytes) for each in part.split(max(count, 1))]
+        streams.append(iter([Block(bytearray(b"\n"), part.path)]))
     return Streams(streams, total)
 
 
-def _plain_size(shard: Shard, options: ReadOptions, selection: Selection) -> int | None:
-    """None unless the shard is plain UTF-8 text, in which any place can be found at once."""
-    if not is_regular(shard.path):
+def _plain_size(part: FilePart, options: ReadOptions, selection: Selection) -> int | None:
+    """None unless the part is plain UTF-8 text, in which any place can be found at once."""
+    if not is_regular(part.path):
         return None
-    with open_input(shard.path) as raw:
+    with open_input(part.path) as raw:
         if not (raw.seekable() and options.is_utf8):
             return None
         size = os.fstat(raw.fileno()).st_size
         # A small file is read whole in any case, so its kind is not worth a look of its own.
-        is_small = shard.is_whole and size < _LEAST_PART_BYTES
-        if not is_small and reader_for(TextFile(shard.path, raw, options), selection):
+        is_small = part.is_whole and size < _LEAST_PART_BYTES
+        if not is_small and reader_for(TextFile(part.path, raw, options), selection):
             return None
-        return int(size * (shard.stop - shard.start))
+        return int(size * (part.stop - part.start))
 
 
-def _read_part(shard: Shard, options: ReadOptions, size: int) -> Iterator[Block]:
-    with open_text(shard.path, options) as file:
-        yield from file.blocks_between(shard.start, shard.stop, size)
+def _read_part(part: FilePart, options: ReadOptions, size: int) -> Iterator[Block]:
+    with open_text(part.path, options) as file:
+        yield from file.blocks_between(part.start, part.stop, size)
 
 
 def _read_file(
-    shard: Shard, options: ReadOptions, selection: Selection, size: int
+    part: FilePart, options: ReadOptions, selection: Selection, size: int
 ) -> Iterator[Block]:
-    with open_text(shard.path, options) as file:
+    with open_text(part.path, options) as file:
         reader = reader_for(file, selection)
         # A pipe may be slow, and an error in it should not wait for a large block to fill.
-        size = size if not file.is_short and is_regular(shard.path) else 0
+        size = size if not file.is_short and is_regular(part.path) else 0
         blocks = reader(file, selection) if reader else file.blocks(size)
-        yield from blocks if shard.is_whole else _take_turns(blocks, shard)
+        yield from blocks if part.is_whole else _take_turns(blocks, part)
 
 
-def _take_turns(blocks: Iterator[Block], shard: Shard) -> Iterator[Block]:
+def _take_turns(blocks: Iterator[Block], part: FilePart) -> Iterator[Block]:
     """Only reading from the top finds a place in such a file, so each rank does, and keeps some."""
     turn = 0
     for block in blocks:
@@ -147,7 +147,7 @@ def _take_turns(blocks: Iterator[Block], shard: Shard) -> Iterator[Block]:
         while start < len(block.text):
             stop = block.text.find(b"\n", start + _SHARED_BYTES) + 1 or len(block.text)
             text = block.text[start:stop]
-            if shard.start <= math.modf(turn * _GOLDEN_RATIO)[0] < shard.stop:
+            if part.start <= math.modf(turn * _GOLDEN_RATIO)[0] < part.stop:
                 yield block._replace(text=text + b"\n", lines_before=lines)
             start, turn = stop, turn + 1
             lines = None if lines is None else lines + count_line_ends(text)

@@ -18,7 +18,7 @@ _DESKTOP_LITTER = {"Thumbs.db", "desktop.ini"}
 _COMPRESSION_RATIO = 3  # Typical of text. It only balances shares.
 
 
-class Shard(NamedTuple):
+class FilePart(NamedTuple):
     """A file, or the part of it between two fractions of its length."""
 
     path: StrPath
@@ -29,10 +29,10 @@ class Shard(NamedTuple):
     def is_whole(self) -> bool:
         return self.start == 0 and self.stop == 1
 
-    def split(self, parts: int) -> list["Shard"]:
+    def split(self, parts: int) -> list["FilePart"]:
         step = (self.stop - self.start) / parts
         cuts = [*(self.start + step * part for part in range(parts)), self.stop]
-        return [Shard(self.path, start, stop) for start, stop in pairwise(cuts)]
+        return [FilePart(self.path, start, stop) for start, stop in pairwise(cuts)]
 
 
 def list_files(sources: Iterable[Source]) -> list[StrPath]:
@@ -71,18 +71,18 @@ def is_regular(path: StrPath) -> bool:
     return not is_standard_stream(path) and stat.S_ISREG(_status(path).st_mode)
 
 
-def take_share(files: list[StrPath], rank: int, ranks: int) -> list[Shard]:
+def take_share(files: list[StrPath], rank: int, ranks: int) -> list[FilePart]:
     """Lay the files end to end, cut them into `ranks` equal stretches, and give one."""
     if ranks == 1:
-        return [Shard(path) for path in files]
+        return [FilePart(path) for path in files]
     weights = [_weight(path) for path in files]
     start, stop = (sum(weights) * cut // ranks for cut in (rank, rank + 1))
-    shards = []
+    parts = []
     for path, weight in zip(files, weights, strict=True):
         if max(start, 0) < min(stop, weight):
-            shards.append(Shard(path, max(start, 0) / weight, min(stop, weight) / weight))
+            parts.append(FilePart(path, max(start, 0) / weight, min(stop, weight) / weight))
         start, stop = start - weight, stop - weight
-    return shards
+    return parts
 
 
 def _weight(path: StrPath) -> int:

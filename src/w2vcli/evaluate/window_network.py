@@ -43,20 +43,20 @@ class WindowNetwork:
     def __init__(
         self,
         table: Floats,
-        shape: Examples,
+        examples: Examples,
         classes: int,
         hidden: int,
         tune_table: bool = False,
     ) -> None:
-        """`shape` holds every example that will be seen. Without `hidden` units it is linear."""
+        """`examples` are all that will be seen. Without `hidden` units it is linear."""
         self._random = np.random.default_rng(0)
         self._linear = not hidden
         self._tune_table = tune_table
         width = hidden or classes
-        joined = shape.slots.shape[1] * table.shape[1]
+        joined = examples.slots.shape[1] * table.shape[1]
         self.table = table.copy() if tune_table else table
         self.from_slots = self._initial(joined, width)
-        self.from_features = self._initial(shape.features.max(initial=0) + 2, width)
+        self.from_features = self._initial(examples.features.max(initial=0) + 2, width)
         self.hidden_bias = np.zeros((1, width), table.dtype)
         self.to_classes = self._initial(width, classes)
         if self._linear:

@@ -1,4 +1,4 @@
-"""The one model type that every trainer returns and every reader yields."""
+"""`Model`: words, their vectors, and the questions that can be put to them."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields, replace
