@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from conftest import W2V
 
-from w2vcli import Model, save
+from w2vcli import Model, save, train
 from w2vcli.vocab import Vocab
 
 ODD_WORDS = ["e-mail", "c++", "-", "+", "[bold]", "\x1b[2Jwipe", "caf\udce9"]
@@ -236,3 +236,12 @@ def test_the_prompt_edits_completes_and_remembers(tmp_path, model):
     with on_terminal(tmp_path, "-k1") as (_, terminal):
         read_until(terminal, "w2v> ")
         answer(f"{up}\n", school)
+
+
+def test_a_word_that_only_stood_alone_is_said_to_rest_on_subwords(w2v, tmp_path):
+    lines = [["school", "teacher", "schools"], ["schooled"]] * 20
+    save(train(lines, subwords="char", dim=8, epochs=1), tmp_path / "m.w2v")
+    done = w2v("query", "m.w2v", "schooled", "teacher", "-k", "1", "--json")
+    assert done.err == "w2v: never trained, so made from subwords: schooled\n"
+    alone, learnt = map(json.loads, done.out.splitlines())
+    assert (alone["read_as"][0]["how"], "read_as" in learnt) == ("untrained", False)

@@ -125,6 +125,13 @@ class _Placed:
         return _Placed, (checked(self.matrix),)
 
 
+def checked_row(owner: object, name: str, row: int) -> NDArray[np.float32]:
+    """One row of such a field, without the cost of checking all the others."""
+    placed: _Placed = vars(owner)[name]
+    values: NDArray[np.float32] = placed.matrix[row]
+    return checked(values) if placed.file and placed.file.needs_check(placed.blocks) else values
+
+
 def check_files(*owners: object) -> None:
     """Raise if the file of such a field of any of these has been overwritten."""
     for owner in filter(None, owners):

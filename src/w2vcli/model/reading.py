@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from w2vcli.model.model import Model
     from w2vcli.text.tokenizer import Tokenizer
 
-How: TypeAlias = Literal["row", "words", "analysis", "phrase", "subwords", "unknown"]
+How: TypeAlias = Literal["row", "words", "analysis", "phrase", "subwords", "untrained", "unknown"]
 
 _READINGS_KEPT = 1 << 14
 

@@ -6,7 +6,7 @@ from typing import Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from w2vcli.model.mapped import CheckedMatrix
+from w2vcli.model.mapped import CheckedMatrix, checked_row
 from w2vcli.model.matrices import Floats
 from w2vcli.model.subwords import NgramTable
 from w2vcli.vocab import Vocab
@@ -74,6 +74,11 @@ class Weights:
             "squared_gradients": self.squared_gradients,
         }
         return {name: array for name, array in named.items() if array is not None}
+
+    def has_learnt(self, row: int) -> bool:
+        """Whether training reached the word itself, and not only n-grams that it shares."""
+        own = checked_row(self, "input", row)
+        return bool(own[0] or own.any())
 
     def input_vector(self, vocab: Vocab, row: int) -> Floats:
         own = self.input[row : row + 1]

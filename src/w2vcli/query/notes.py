@@ -14,6 +14,7 @@ _HOW = {
     "analysis": "not in the vocabulary, so analysed",
     "phrase": "read as a phrase",
     "subwords": "not in the vocabulary, so made from subwords",
+    "untrained": "never trained, so made from subwords",
 }
 
 _log = logging.getLogger(__name__)
@@ -21,7 +22,7 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Note:
-    """Of a word that is not a row itself."""
+    """Of a word that is not a trained row itself."""
 
     word: str
     reading: Reading
@@ -38,8 +39,15 @@ class Note:
 
 
 def notes_on(model: Model, words: Iterable[str]) -> list[Note]:
-    readings = {word: model.read(word) for word in words if word not in model}
-    return [Note(word, read, model.speller) for word, read in readings.items() if read.how in _HOW]
+    notes = []
+    weights = model.weights if model.has_subwords else None
+    for word in dict.fromkeys(words):
+        if (row := model.find(word)) is None:
+            if (reading := model.read(word)).how in _HOW:
+                notes.append(Note(word, reading, model.speller))
+        elif weights and not weights.has_learnt(row) and model.is_trained(row):
+            notes.append(Note(word, Reading("untrained", (word,), (row,)), model.speller))
+    return notes
 
 
 def as_record(notes: Sequence[Note]) -> dict[str, object]:
