@@ -21,24 +21,25 @@ from w2vcli.files import open_input
 
 Encoder = Callable[[list[str]], Any]
 
-# The options for English, and those for Korean morphemes.
-_RECIPES = {
-    "defaults": ([], ["--subwords", "jamo", "--epochs", "5"]),
-    "best": (["--preset", "best"], ["--preset", "best"]),
+_TRAINING = {"defaults": [], "best": ["--preset", "best"], "dim-200": ["--dim", "200"]}
+_EMBEDDING: dict[str, Any] = {
+    "sif": {},
+    "spelling": {"spelling": 400},
+    "mean": {"weighting": "mean"},
 }
 
 
 def run(bench: Bench) -> None:
     rows = []
-    for name, (for_english, for_korean) in _RECIPES.items():
-        english = trained(bench, f"en-{name}.w2v", bench.corpus("en"), *for_english)
+    for name, options in _TRAINING.items():
+        english = trained(bench, f"en-{name}.w2v", bench.corpus("en"), *options)
         korean = trained(
-            bench, f"ko-{name}.w2v", bench.corpus("ko"), "--tokenizer", "mecab", *for_korean
+            bench, f"ko-{name}.w2v", bench.corpus("ko"), "--tokenizer", "mecab", *options
         )
         models = [load(bench.work / model) for model in (english, korean)]
-        for weighting in ("sif", "mean"):
-            encoders = [partial(model.embed, weighting=weighting) for model in models]
-            rows.append([f"{name}, {weighting}", *scores(bench, *encoders)])
+        for way, keywords in _EMBEDDING.items():
+            encoders = [partial(model.embed, **keywords) for model in models]
+            rows.append([f"{name}, {way}", *scores(bench, *encoders)])
     rows.append(["Character TF-IDF", *scores(bench, tf_idf, tf_idf)])
     print_table("Sentences", ["", "STS-B", "KorSTS", "NSMC"], rows)
 
