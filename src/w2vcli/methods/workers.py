@@ -7,9 +7,6 @@ update. So each thread copies the most used rows, and merges them back by the ru
 import math
 from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
 from w2vcli import native
 from w2vcli.methods.examples import Chunk
 from w2vcli.methods.merge_rule import Curvature, MergeRule
@@ -23,6 +20,7 @@ _ROWS_IN_ALL, _LEAST_ROWS_A_THREAD = 16_384, 1024
 """Of each matrix. The threads' copies compete for the cache that they share."""
 _MERGES_A_DOUBLING = 10
 """How often a copy must be merged in the whole run: this, times the square of log2(threads)."""
+_BLOCKS_A_MERGE = 24
 _TIERS = 6
 """The least used copy waits for about this many merges for each copy that there is."""
 _LONGEST_MEASURE = 0.1
@@ -32,13 +30,17 @@ _LONGEST_MEASURE = 0.1
 class HotRows(NamedTuple):
     """The rows to copy from one matrix."""
 
-    ranked: NDArray[np.int32]
-    """Most used first."""
-    places: NDArray[np.int32]
-    """For each row of the matrix, `~rank` if it is copied, or else its own number."""
+    ranked: range
+    """Most used first. Words are in order of frequency, and a tree's nodes in the reverse."""
     uses: Floats
     """By rank, for each word of text."""
     threads: int
+    blocks_a_merge: int
+
+
+def blocks_a_merge(threads: int) -> int:
+    """More threads have more changes in flight, so each merges more often."""
+    return math.ceil(_BLOCKS_A_MERGE / math.log2(max(threads, 2)))
 
 
 def rows_worth_copying(words_in_run: float, threads: int) -> int:
@@ -46,7 +48,8 @@ def rows_worth_copying(words_in_run: float, threads: int) -> int:
     if threads == 1:
         return 0
     merges = _MERGES_A_DOUBLING * math.log2(threads) ** 2
-    affordable = words_in_run / threads / (merges * _TIERS * native.sgd.WORDS_A_MERGE)
+    words_a_merge = native.sgd.BLOCK_SIZE * blocks_a_merge(threads)
+    affordable = words_in_run / threads / (merges * _TIERS * words_a_merge)
     return int(min(affordable, max(_ROWS_IN_ALL // threads, _LEAST_ROWS_A_THREAD)))
 
 
@@ -65,13 +68,12 @@ class Workers:
         self._rule, self._copies_from, self._measure_at = rule, start, start
         for name, uses in rule.expected_uses().items():
             # The n-grams are too many to matter, and every word uses all the position weights.
-            wanted = {"ngrams": 0, "positions": len(uses)}.get(name, min(count, len(uses)))
-            if wanted:
-                top = np.argpartition(-uses, wanted - 1)[:wanted]
-                ranked = top[np.argsort(-uses[top], kind="stable")].astype(np.int32)
-                places = np.arange(len(uses), dtype=np.int32)
-                places[ranked] = ~np.arange(wanted)
-                self._hot[name] = HotRows(ranked, places, uses[ranked], threads)
+            wanted = {"ngrams": 0, "positions": len(uses)}.get(name, count)
+            ranked = range(len(uses))
+            if name == "output" and self._network.paths:
+                ranked = ranked[-2::-1]
+            if ranked := ranked[:wanted]:
+                self._hot[name] = HotRows(ranked, uses[ranked], threads, blocks_a_merge(threads))
 
     def learn(self, chunk: Chunk, done: float) -> tuple[float, float]:
         """`done` is the share of the run before this chunk. Threads may call this at once."""

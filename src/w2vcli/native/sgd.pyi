@@ -7,7 +7,6 @@ from w2vcli.methods.workers import HotRows
 
 BLOCK_SIZE: int
 NOISE_USES: int
-WORDS_A_MERGE: int
 
 class Worker:
     def __init__(self, network: Network, most_noise: int, hot: Mapping[str, HotRows]) -> None: ...
