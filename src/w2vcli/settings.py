@@ -59,7 +59,8 @@ class Settings:
         5, "Passes over the corpus. A small one gets more by default.", _MODEL,
         range=(1, 1_000_000), only_with=_HAS_EPOCHS)
     lr: float = option(
-        0.03, "The first learning rate.", _MODEL, range=(1e-30, 1e38), only_with=_HAS_EPOCHS)
+        0.025, "The first learning rate. Under 10 epochs, skip-gram's default is higher.", _MODEL,
+        range=(1e-30, 1e38), only_with=_HAS_EPOCHS)
     matrix: Matrix = option(
         "demeaned", "Which vectors to give: the input; less its mean (demeaned), or its main "
         "directions too (trimmed); blended with the output; the output; the sum of both; or that "
@@ -135,9 +136,12 @@ class Settings:
 _SUBWORDS = {"sample": 1e-4}
 _POSITIONAL = {"window": 7, "lr": 0.06, "neg": 10, "noise_power": 0.65, "sample": 1e-4}
 _MOST_WHOLE_WORDS = 6000
+_FEWEST_TOKENS_FOR_CBOW = 2_000_000
+"""Skip-gram learns more from each token."""
 
 # The defaults that a choice changes. Later lines win.
 _BY_CHOICE: dict[tuple[str, str], dict[str, Any]] = {
+    ("model", "skipgram"): {"window": 4, "sample": 2e-4},
     ("model", "cbow"): {"matrix": "blended"},
     ("model", "positional"): _POSITIONAL | {"matrix": "blended"},
     ("model", "glove"): {"window": 30, "epochs": 8, "lr": 0.4, "matrix": "sum"},
@@ -151,18 +155,28 @@ _BY_CHOICE: dict[tuple[str, str], dict[str, Any]] = {
 }
 
 
-def _best(tokens: int, alphabetic: bool) -> dict[str, Any]:
-    return {"model": "positional", "subwords": "char"}
+def _best(given: Given, tokens: int, alphabetic: bool) -> dict[str, Any]:
+    if given.get("unordered"):  # Items have neither an order nor a spelling.
+        return {}
+    subwords = {"subwords": "char"} if given.get("senses", 1) == 1 else {}
+    if tokens < _FEWEST_TOKENS_FOR_CBOW:
+        return subwords
+    epochs = {"epochs": max(round(0.7 * _usual_epochs(tokens)), Settings.epochs)}
+    if alphabetic:
+        return {"model": "positional"} | subwords | epochs
+    # Korean's word order is free, and its particles fill a window, so a wide bag of words is best.
+    wide = {"model": "cbow", "window": 10, "neg": 10, "noise_power": 0.65, "sample": 5e-5}
+    return wide | subwords | epochs
 
 
-def _classic(tokens: int, alphabetic: bool) -> dict[str, Any]:
+def _classic(given: Given, tokens: int, alphabetic: bool) -> dict[str, Any]:
     gensim = {"model": "skipgram", "window": 5, "epochs": 5, "lr": 0.025, "sample": 1e-3}
     return gensim | {"neg": 5, "noise_power": 0.75, "matrix": "input"}
 
 
 # A preset's value for an option that the chosen method cannot use is passed over.
-_PRESETS: dict[Preset, Callable[[int, bool], dict[str, Any]]] = {
-    "fast": lambda tokens, alphabetic: {},
+_PRESETS: dict[Preset, Callable[[Given, int, bool], dict[str, Any]]] = {
+    "fast": lambda given, tokens, alphabetic: {},
     "best": _best,
     "classic": _classic,
 }
@@ -172,7 +186,7 @@ def resolve(
     given: Given, tokens: int = 10**9, words: int = 0, *, alphabetic: bool = False
 ) -> Settings:
     """Fill in the settings that were not given, to suit a corpus of this size and script."""
-    preset = _PRESETS[given.get("preset", Settings.preset)](tokens, alphabetic)
+    preset = _PRESETS[given.get("preset", Settings.preset)](given, tokens, alphabetic)
     asked = preset | given
     usable = options_of(asked)
     chosen = {name: asked.get(name, getattr(Settings, name)) for name in usable}
@@ -222,13 +236,21 @@ def _suited_to_corpus(
     if usual["model"] in PREDICTION_METHODS:
         # A small corpus can spare no tokens, and needs more passes for as many updates.
         suited["sample"] = min(max(usual["sample"], float(f"{200 / tokens:.0e}")), 1.0)
-        suited["epochs"] = max(usual["epochs"], min(round((2e9 / tokens) ** 0.5), 25))
+        suited["epochs"] = _usual_epochs(tokens)
+    if usual["model"] == "skipgram" and usual["loss"] != "hierarchical":
+        # A row must come as far in fewer steps.
+        hurry = max(10 / asked.get("epochs", suited["epochs"]), 1) ** (1 / 3)
+        suited["lr"] = round(usual["lr"] * hurry, 3)
     if alphabetic and usual.get("subwords") == "char" and not asked.keys() & {"minn", "maxn"}:
         suited |= {"minn": 4, "maxn": 5}  # One syllable has a meaning, and one letter has none.
     if usual.get("combine") == "sum":
         # A sum moves once for each of its words, so a wide window would overshoot.
         suited["lr"] = usual["lr"] * min(Settings.window / usual["window"], 1)
     return suited
+
+
+def _usual_epochs(tokens: int) -> int:
+    return max(Settings.epochs, min(round((2e9 / tokens) ** 0.5), 25))
 
 
 def _refuse_unusable(given: Given, chosen: dict[str, Any]) -> None:

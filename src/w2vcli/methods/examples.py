@@ -14,7 +14,7 @@ _DRAWS_A_NOISE_WORD = 3
 """How many of a position's negatives one shared noise word stands for. More costs quality."""
 _DRAWS_WITH_SUBWORDS = 1.5
 """There the n-grams take most of the time, so the quality is cheap."""
-_LEAST_NOISE_WORDS_A_DRAW = 2
+_LEAST_NOISE_WORDS_A_DRAW = 2.4
 """With few targets, as in CBOW, a block would otherwise learn from too few noise words."""
 _CBOW_NOISE_GAP = 16
 """Neighbouring blocks have much the same context, so a noise word would teach the second little."""

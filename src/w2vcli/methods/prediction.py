@@ -20,7 +20,8 @@ from w2vcli.model.matrices import padded_width
 from w2vcli.settings import Settings
 
 _CHUNK_TOKENS = (1_000, 400_000)
-_FEWEST_CHUNKS, _CHUNKS_A_THREAD = 64, 16
+_FEWEST_CHUNKS, _CHUNKS_A_THREAD = 64, 8
+"""In an epoch. Each chunk costs a little time under the GIL."""
 _LARGEST_SET = 10_000
 """A longer line may be cut between chunks, and its parts are then shuffled apart."""
 _USUAL_ROWS = 64

@@ -16,6 +16,10 @@ from w2vcli.vocab import Vocab
 
 _OUTPUT_SHARE = 0.7
 """Input vectors know more of grammar, and output vectors of meaning."""
+_WHITENING = 0.2
+"""The power of its variance that each principal component is divided by; 0.5 would equal them."""
+_LEAST_VARIANCE = 0.25
+"""As a share of the mean. A weaker component is mostly noise."""
 _SAMPLE_ROWS = 10_000
 _MOST_DIRECTIONS = 3
 # In a small model the main directions are its topics, and none can be spared.
@@ -96,20 +100,28 @@ def _make_vectors(
         vectors -= (mean := _mean_row(vectors, learnt))
         vectors[~learnt] = 0
         projection = projection.then(offset=-mean)
-    if matrix == "trimmed" and len(directions := _main_directions(vectors)):
+    if matrix in ("trimmed", "blended") and (evening := _evening(vectors, matrix)) is not None:
         for block in row_blocks(*vectors.shape):
-            vectors[block] -= vectors[block] @ directions.T @ directions
-        projection = projection.without(directions)
+            vectors[block] = vectors[block] @ evening
+        projection = projection.then(evening)
     return vectors, projection
 
 
-def _main_directions(centered: Floats) -> Floats:
-    """The first principal components, which swamp the rest in cosines (Mu and Viswanath, 2018)."""
+def _evening(centered: Floats, matrix: str) -> Floats | None:
+    """A map that weakens the first principal components, which swamp the rest in cosines.
+
+    `trimmed` removes a few (Mu and Viswanath, 2018), and `blended` whitens a little.
+    """
     words, dim = centered.shape
     count = min(_MOST_DIRECTIONS, words // _WORDS_A_DIRECTION, dim // _COLUMNS_A_DIRECTION)
-    if not count or not np.isfinite(scatter := centered.T @ centered).all():
-        return centered[:0]
-    return np.ascontiguousarray(np.linalg.eigh(scatter).eigenvectors.T[-count:], np.float32)
+    if not count or dim > words or not np.isfinite(scatter := centered.T @ centered).all():
+        return None
+    variances, directions = np.linalg.eigh(scatter)
+    if matrix == "trimmed":
+        scales = np.arange(dim) < dim - count
+    else:
+        scales = np.maximum(variances / variances.mean(), _LEAST_VARIANCE) ** -_WHITENING
+    return np.asarray(directions * scales @ directions.T, np.float32)
 
 
 def _mean_row(matrix: Floats, learnt: NDArray[np.bool_]) -> Floats:

@@ -52,7 +52,7 @@ def make_plan(request: Request, corpus: EncodedCorpus, team: Team, keeps_weights
     method, resumed = method_of(settings), request.resumed
     threads, rounds, chunk_size, copies = request.reading.threads, team.rounds(corpus), 0, 0
     if method.chunk_size:
-        chunk_size = method.chunk_size(corpus, settings, threads * rounds)
+        chunk_size = method.chunk_size(corpus, settings, threads * rounds * min(team.size, 2))
         threads = min(threads, max(corpus.size // chunk_size // _CHUNKS_A_THREAD, 1))
     if request.job.repeatable and threads > 1 and can_merge(settings):
         copies = threads = min(threads, replicas.MOST_REPLICAS)
