@@ -48,7 +48,7 @@ cdef inline double softmax(
     for at from 0 <= at < cells by LANES:
         top = by_sign(top - load(scores + at), load(scores + at), top)
     store(lanes, top)
-    for at in range(BLOCK, 2 * LANES):  # The second lap carries each maximum to all its lanes.
+    for at in range(BLOCK, 2 * LANES):  # The second pass carries each maximum to all its lanes.
         lanes[at % LANES] = max(lanes[at % LANES], lanes[(at - BLOCK) % LANES])
     top = load(lanes)
 

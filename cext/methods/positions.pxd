@@ -20,7 +20,7 @@ cdef struct Positions:
     long window, width
     float rate  # Of the weights, as a share of that of the words.
     const uint64_t* dropout  # For each centre. Bit b keeps the position `centre - window + b`.
-    float* brake
+    float* step_scales
     # The words that each member has kept, and their weights.
     long[BLOCK] kept
     float* kept_words[BLOCK][MOST_OFFSETS]
@@ -57,7 +57,7 @@ cdef inline void scatter_weighted(
     cdef float** weights = self.kept_weights[member]
     cdef long column
     for column from 0 <= column < self.width by LANES:
-        store(step + column, load(step + column) * load(self.brake + column))
+        store(step + column, load(step + column) * load(self.step_scales + column))
     step_rows(self.kept[member], words, weights, NULL, step, self.width)
     if span.hole[member] % WORDS_A_WEIGHT_STEP == 0:
         for column from 0 <= column < self.width by LANES:
@@ -65,7 +65,7 @@ cdef inline void scatter_weighted(
         step_rows(self.kept[member], weights, words, NULL, step, self.width)
 
 
-cdef inline void set_brake(Positions* self) noexcept nogil:
+cdef inline void set_step_scales(Positions* self) noexcept nogil:
     """A step passes through the weights twice on its way to the hidden vector. Each dimension's is
     divided by their mean square where that is above 1, or growing weights would diverge.
     """
@@ -73,6 +73,6 @@ cdef inline void set_brake(Positions* self) noexcept nogil:
     cdef float* weights[MOST_OFFSETS]
     for offset in range(offsets):
         weights[offset] = locate(&self.weights, offset)
-    sum_rows(offsets, weights, weights, <float>1 / offsets, self.brake, self.width)
+    sum_rows(offsets, weights, weights, <float>1 / offsets, self.step_scales, self.width)
     for column in range(self.width):
-        self.brake[column] = 1 / max(self.brake[column], <float>1)
+        self.step_scales[column] = 1 / max(self.step_scales[column], <float>1)

@@ -164,9 +164,8 @@ def _best(given: Given, tokens: int, alphabetic: bool) -> dict[str, Any]:
     epochs = {"epochs": max(round(0.7 * _usual_epochs(tokens)), Settings.epochs)}
     if alphabetic:
         return {"model": "positional"} | subwords | epochs
-    # Korean's word order is free, and its particles fill a window, so a wide bag of words is best.
-    wide = {"model": "cbow", "window": 10, "neg": 10, "noise_power": 0.65, "sample": 5e-5}
-    return wide | subwords | epochs
+    # Korean's word order is free, and a bag of words scores better there.
+    return {"model": "cbow", "neg": 10, "noise_power": 0.65} | subwords | epochs
 
 
 def _classic(given: Given, tokens: int, alphabetic: bool) -> dict[str, Any]:

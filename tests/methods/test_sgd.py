@@ -153,7 +153,7 @@ class Reference:
         """The loss of the blocks that are measured, and their predictions."""
         chunk, network, total, predictions = self.chunk, self.network, 0, 0
         length, margin = len(chunk.words), 0 if self.skipgram else network.window
-        brake = 1 if self.positions is None else 1 / (self.positions**2).mean(axis=0).clip(1)
+        scale = 1 if self.positions is None else 1 / (self.positions**2).mean(axis=0).clip(1)
         for start in range(0, length, 4):
             rate = np.interp(start, [0, length], chunk.rates)
             measures = start // 4 // (chunk.noise.gap if chunk.noise else 1) % 5 == 0 or not rate
@@ -179,7 +179,7 @@ class Reference:
                         self.vector(at)[:] += step
                     hidden = before = np.array([self.hidden(sources) for sources, _ in examples])
             for centre, (sources, _) in enumerate(examples, start):
-                step = (hidden - before)[centre - start] * brake
+                step = (hidden - before)[centre - start] * scale
                 for at, factor in sources.items():
                     self.vector(at)[:] += factor * step
                 for at in sources if self.positions is not None and centre % 16 == 0 else ():
@@ -260,7 +260,7 @@ def test_positional_words_and_weights_step_down_the_gradient(exact, loss):
     """Each of the two context words takes the whole step, which is twice its gradient."""
     rate = 1e-3
     network, chunk = make({"model": "positional", "loss": loss}, dim=3, neg=1, length=3)
-    network.positions[:] *= 0.5  # Small weights are not braked.
+    network.positions[:] *= 0.5  # Small weights leave the step as it is.
     widths = np.array([[0, 2], [0, 0], [0, 0]], np.uint16)
     words, dropout = np.array([3, 9, 20], np.int32), np.zeros(3, np.uint64)
     chunk = chunk._replace(words=words, widths=widths, dropout=dropout, rates=(rate, rate))

@@ -27,15 +27,16 @@ from w2vcli.settings import PREDICTION_METHODS, Settings
 _STIFF_DIRECTIONS = 8
 """As in `merge_rule.pxd`."""
 _POWER_ITERATIONS = 4
-_MARGIN = 1.7
+_MARGIN = 2.5
 """On the other directions' mean curvature. Too low a guess overshoots; too high costs little."""
 _DONE_A_ROUND = 4
 """A round trains on at most a quarter as much as has been trained on before it."""
-_OWN_MEAN = 3
-"""Among many replicas the input rows drift along their own mean, unless it counts as stiff too."""
 _SAMPLE_ROWS = 512
-_FITTED_CURVATURE = 0.8
-"""A trained network's curvature, as a share of that of one that knows nothing."""
+_FITTED_CURVATURE = 0.5
+"""A trained network's curvature, as a share of that of one that knows nothing.
+
+Among a hundred replicas, 0.4 oscillates, and 0.8 lets the frequent words drift from the rest.
+"""
 _OVERLAP = 0.5
 """The share of a word's n-grams that are taken to move with any one of them. Less overshoots."""
 
@@ -104,7 +105,7 @@ class MergeRule:
 
     @cached_property
     def cohesion(self) -> dict[str, Floats]:
-        """It scales a row's curvature in all directions but the stiffest."""
+        """How fast each row's gap closes, beside a word's, in all directions but the stiffest."""
         cohesion = {k: np.ones(len(m), np.float32) for k, m in self._network.matrices().items()}
         if ngrams := self._network.ngrams:
             cohesion["ngrams"] = self._ngram_cohesion(ngrams)
@@ -161,8 +162,7 @@ class MergeRule:
         scale = rate * _FITTED_CURVATURE * odds / (1 + odds) ** 2
         # A sum of n words is n times their mean, and moves n times as far when each takes a step.
         summed = self._contexts if network.architecture == "sum" else 1
-        signs = np.resize(np.array([_OWN_MEAN, -_OWN_MEAN], np.float32), (len(outputs), 1))
-        for_input = Curvature.of(outputs + signs * hidden.mean(axis=0), network.dim, scale * summed)
+        for_input = Curvature.of(outputs, network.dim, scale * summed)
         for_output = Curvature.of(hidden, network.dim, scale * summed**2)
         curvatures = {"input": for_input, "output": for_output, "ngrams": for_input}
         if network.positions is not None:

@@ -7,6 +7,9 @@ update. So each thread copies the most used rows, and merges them back by the ru
 import math
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from w2vcli import native
 from w2vcli.methods.examples import Chunk
 from w2vcli.methods.merge_rule import Curvature, MergeRule
@@ -23,7 +26,9 @@ _MERGES_A_DOUBLING = 10
 _BLOCKS_A_MERGE = 24
 _TIERS = 6
 """The least used copy waits for about this many merges for each copy that there is."""
-_LONGEST_MEASURE = 0.1
+_DELAY_MARGIN = 1.2
+"""On the curvature. Threads merge at different times, and a late correction overshoots sooner."""
+_LONGEST_INTERVAL = 0.1
 """The share of the run after which the curvature is measured again, at the latest."""
 
 
@@ -34,7 +39,8 @@ class HotRows(NamedTuple):
     """Most used first. Words are in order of frequency, and a tree's nodes in the reverse."""
     uses: Floats
     """By rank, for each word of text."""
-    threads: int
+    merged_uses: NDArray[np.float64]
+    """By rank, a cache line in which the threads count the uses that they have merged."""
     blocks_a_merge: int
 
 
@@ -73,7 +79,8 @@ class Workers:
             if name == "output" and self._network.paths:
                 ranked = ranked[-2::-1]
             if ranked := ranked[:wanted]:
-                self._hot[name] = HotRows(ranked, uses[ranked], threads, blocks_a_merge(threads))
+                merged = np.zeros((len(ranked), 8))
+                self._hot[name] = HotRows(ranked, uses[ranked], merged, blocks_a_merge(threads))
 
     def learn(self, chunk: Chunk, done: float) -> tuple[float, float]:
         """`done` is the share of the run before this chunk. Threads may call this at once."""
@@ -98,5 +105,5 @@ class Workers:
     def _measure(self, done: float) -> None:
         """The vectors grow fastest at first, and the curvature with them."""
         assert self._rule
-        self._measure_at = done + min(done, _LONGEST_MEASURE)
-        self._curvatures = self._rule.curvatures(self._rule.sample(self._network), rate=1)
+        self._measure_at = done + min(done, _LONGEST_INTERVAL)
+        self._curvatures = self._rule.curvatures(self._rule.sample(self._network), _DELAY_MARGIN)

@@ -55,7 +55,7 @@ def make_plan(request: Request, corpus: EncodedCorpus, team: Team, keeps_weights
         chunk_size = method.chunk_size(corpus, settings, threads * rounds * min(team.size, 2))
         threads = min(threads, max(corpus.size // chunk_size // _CHUNKS_A_THREAD, 1))
     if request.job.repeatable and threads > 1 and can_merge(settings):
-        copies = threads = min(threads, replicas.MOST_REPLICAS)
+        copies = threads
         largest = method.chunk_size(corpus, settings, 1) if method.chunk_size else corpus.size
         chunk_size = replicas.even_chunk_size(corpus, copies, settings.epochs, largest)
     elif request.job.repeatable and "epochs" in settings.in_use():

@@ -18,8 +18,6 @@ from w2vcli.methods.prediction import PredictionLearner
 from w2vcli.model.matrices import zero_rows
 from w2vcli.train.schedule import Done, Position, Schedule
 
-MOST_REPLICAS = 8
-"""Among more, the frequent words drift away from the rest, and the vectors score lower."""
 _ROUNDS_A_WORKER = 12
 """The fewest in a whole run. One of few epochs would otherwise lose twice as much quality."""
 _TOKENS_A_WORD = 32
