@@ -38,15 +38,15 @@ def run(bench: Bench) -> None:
     }
     print_race("Ranks of one thread, English, 5 epochs", bench.race(runs))
 
-    rows = [[1, *bench.english_quality("ranks-1.bin"), *["-"] * 4]]
+    rows = [[1, bench.basket_cells("ranks-1.bin")[-1], *["-"] * 4]]
     for ranks in (2, 8, 32):
         command = _command(bench, ranks, [sys.executable, "-m", __name__])
         spent = json.loads(subprocess.check_output(command, cwd=Path(__file__).parents[1]))
         each = {name: total / spent["merges"] for name, total in spent.items()}
         costs = each["sent"] / 1e6, each["received"] / 1e6, each["seconds"] * 1e3
-        quality = bench.english_quality(f"ranks-{ranks}.bin")
-        rows.append([ranks, *quality, spent["merges"], *(f"{cost:.0f}" for cost in costs)])
-    header = ["Ranks", "Analogies", "MEN", "Merges", "MB sent", "MB received", "CPU ms beside MPI"]
+        basket = bench.basket_cells(f"ranks-{ranks}.bin")[-1]
+        rows.append([ranks, basket, spent["merges"], *(f"{cost:.0f}" for cost in costs)])
+    header = ["Ranks", "Basket", "Merges", "MB sent", "MB received", "CPU ms beside MPI"]
     print_table("Quality, and the mean cost of a merge to rank 0, English, 5 epochs", header, rows)
 
 

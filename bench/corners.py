@@ -1,20 +1,14 @@
 """Training in awkward corners and at scale. One epoch, so that reading and writing weigh in."""
 
-from collections.abc import Iterator
-
-import numpy as np
-
 from bench.harness import W2V, Bench, Run, print_race, python, w2v
-from bench.inputs import derived, english_forms
-
-_WORDS, _TOKENS = 1_000_000, 17_000_000
+from bench.inputs import english_forms, million_words
 
 
 def run(bench: Bench) -> None:
     options = ["--epochs", "1", "--threads", str(bench.threads), "-o", "corner.bin"]
     forms = english_forms(bench)
     text = forms["plain file"]
-    wide = derived(bench, "million-words.txt", _million_words)
+    wide = million_words(bench)
     runs = {name: w2v("train", path, *options) for name, path in forms.items()} | {
         "stdin": Run(f"cat {text.name} | '{W2V}' train - {' '.join(options)}"),
         "Python API": python(
@@ -33,12 +27,3 @@ def run(bench: Bench) -> None:
         ),
     }
     print_race("`w2v train --epochs 1` on English in other forms", bench.race(runs))
-
-
-def _million_words() -> Iterator[bytes]:
-    """Each word once, among others drawn by Zipf's law."""
-    rng = np.random.default_rng(0)
-    words = (_WORDS ** rng.random(_TOKENS)).astype(int) - 1
-    words[:_WORDS] = np.arange(_WORDS)
-    for line in rng.permutation(words).reshape(-1, 50).tolist():
-        yield (" ".join(map("w{}".format, line)) + "\n").encode()

@@ -2,7 +2,7 @@
 
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-from bench.harness import ALL_ENGLISH, Bench, print_race, w2v
+from bench.harness import BASKET, Bench, print_race, w2v
 
 RAW = "--model svd --weighting raw --distance flat --window 5"
 REPAIRS = ["--cap 10", "--stop-words stop-words.txt", "--distance linear"]
@@ -28,6 +28,4 @@ def compare(bench: Bench, title: str, options: dict[str, str]) -> None:
     files = {name: f"method-{number}.bin" for number, name in enumerate(options)}
     runs = {name: w2v(*train, *options[name].split(), "-o", files[name]) for name in options}
     timings = bench.race(runs)
-    print_race(
-        title, timings, ALL_ENGLISH, {name: bench.all_english(files[name]) for name in options}
-    )
+    print_race(title, timings, BASKET, {name: bench.basket_cells(files[name]) for name in options})

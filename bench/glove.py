@@ -3,7 +3,7 @@
 import shlex
 from pathlib import Path
 
-from bench.harness import Bench, Run, print_race, w2v
+from bench.harness import BASKET, Bench, Run, print_race, w2v
 
 _AS_STANFORD = "--dim 100 --window 15 --distance harmonic --x-max 10 --epochs 15"
 
@@ -19,16 +19,16 @@ def run(bench: Bench) -> None:
     files = {name: f"glove-{number}.txt" for number, name in enumerate(options)}
     runs = {name: w2v(*train, *options[name].split(), "-o", files[name]) for name in options}
     if "glove" in bench.peers:
-        runs["Stanford"] = _stanford(bench.peers["glove"], corpus, bench.threads)
+        runs["Stanford"] = stanford(bench.peers["glove"], corpus, bench.threads)
         files["Stanford"] = "stanford.txt"
     timings = bench.race(runs)
     for temporary in bench.work.glob("stanford-*"):
         temporary.unlink()
-    scores = {name: bench.english_quality(file) for name, file in files.items()}
-    print_race(f"GloVe, English, {_AS_STANFORD}", timings, ["Analogies", "MEN"], scores)
+    scores = {name: bench.basket_cells(file) for name, file in files.items()}
+    print_race(f"GloVe, English, {_AS_STANFORD}", timings, BASKET, scores)
 
 
-def _stanford(folder: Path, corpus: Path, threads: int) -> Run:
+def stanford(folder: Path, corpus: Path, threads: int) -> Run:
     """The steps of its `demo.sh`, from text to the sum of both matrices."""
     tools, text = shlex.quote(str(folder)), shlex.quote(str(corpus))
     vocab = "-vocab-file stanford-vocab"

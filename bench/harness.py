@@ -11,7 +11,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 W2V = Path(sys.executable).with_name("w2v")
-ALL_ENGLISH = ["Analogies", "MEN", "WS-353", "SimLex", "Rare words"]
+ANALOGIES = {"Google": "questions-words.txt", "MSR": "msr-analogies.txt"}
+PAIRS = {
+    "MEN": "men3000.txt",
+    "WS-353": "wordsim353.tsv",
+    "SimLex": "simlex999.txt",
+    "SimVerb": "simverb3500.txt",
+    "RW": "rw2034.txt",
+    "MTurk": "mturk771.txt",
+}
+BASKET = [*ANALOGIES, *PAIRS, "Basket"]
 _SLOW_SECONDS = 30
 # A child starts with its parent's peak memory, so a small process stands between.
 _STOPWATCH = """
@@ -71,24 +80,21 @@ class Bench:
             for name, taken in samples.items()
         }
 
-    def scores(self, vectors: object, *sets: str, limit: int | None = None) -> list[float]:
+    def scores(self, vectors: object, *sets: object, option: str = "-q") -> list[float]:
         """The score on each set, named by its path under `data`."""
-        command = [W2V, "eval", vectors, *(self.data / name for name in sets), "--json", "-q"]
-        command += ["--limit", limit] if limit else []
-        lines = subprocess.check_output(list(map(str, command)), cwd=self.work).splitlines()
-        return [json.loads(line)["score"] for line in lines]
+        command = [W2V, "eval", vectors, *(self.data / str(name) for name in sets), "--json"]
+        output = subprocess.check_output(list(map(str, [*command, "-q", option])), cwd=self.work)
+        return [json.loads(line)["score"] for line in output.splitlines()]
 
-    def english_quality(self, vectors: object) -> list[str]:
-        """Google analogies on the first 30,000 words, and MEN."""
-        (analogies,) = self.scores(vectors, "eval/en/questions-words.txt", limit=30_000)
-        (men,) = self.scores(vectors, "eval/en/men3000.txt")
-        return [f"{analogies:.1%}", f"{men:.3f}"]
+    def basket(self, vectors: object, folder: object = "eval/en") -> list[float]:
+        """The scores that `BASKET` names: eight English sets, then their mean."""
+        analogies, pairs = ([f"{folder}/{n}" for n in of.values()] for of in (ANALOGIES, PAIRS))
+        scores = self.scores(vectors, *analogies, option="--limit=30000")
+        scores += self.scores(vectors, *pairs, option="--no-subwords")
+        return [*scores, statistics.mean(scores)]
 
-    def all_english(self, vectors: object) -> list[str]:
-        """The scores that `ALL_ENGLISH` names."""
-        sets = (f"eval/en/{name}" for name in ("wordsim353.tsv", "simlex999.txt", "rw2034.txt"))
-        pairs = [f"{score:.3f}" for score in self.scores(vectors, *sets)]
-        return self.english_quality(vectors) + pairs
+    def basket_cells(self, vectors: object) -> list[str]:
+        return cells(self.basket(vectors))
 
     def _time(self, run: Run) -> tuple[float, float]:
         command = ["sh", "-c", run.command] if isinstance(run.command, str) else run.command
@@ -103,6 +109,10 @@ class Bench:
             sys.exit(f"{run.command} failed:\n{done.stderr.decode(errors='replace')[-2000:]}")
         seconds, kilobytes = map(float, done.stdout.split())
         return seconds, kilobytes / 1024
+
+
+def cells(scores: Iterable[float]) -> list[str]:
+    return [f"{score:.3f}" for score in scores]
 
 
 def w2v(*args: object, **env: str) -> Run:
@@ -123,11 +133,11 @@ def print_race(
     title: str,
     timings: Mapping[str, Timing],
     columns: Sequence[str] = (),
-    cells: Mapping[str, Sequence[object]] | None = None,
+    after: Mapping[str, Sequence[object]] | None = None,
 ) -> None:
-    """A row a contender, with its time as a multiple of the first one's, and `cells` after."""
+    """A row a contender, with its time as a multiple of the first's, then its cells `after`."""
     first = next(iter(timings.values())).seconds
-    scores = cells or dict.fromkeys(timings, ())
+    scores = after or dict.fromkeys(timings, ())
     rows = [
         [name, f"{seconds:.2f}", f"{seconds / first:.1f}x", f"{peak:.0f}", runs, *scores[name]]
         for name, (seconds, peak, runs) in timings.items()

@@ -93,3 +93,41 @@ def small_shards(bench: Bench, text: Path) -> Path:
         for number in range(SHARDS):
             (folder / f"{number}.gz").write_bytes(gzip.compress(b"".join(islice(rest, length)), 6))
     return folder
+
+
+def first_lines(bench: Bench, count: int) -> Path:
+    """Of the English corpus, at about 60 tokens each."""
+    return derived(bench, f"en-{count}-lines.txt", lambda: islice(lines(bench.corpus("en")), count))
+
+
+def million_words(bench: Bench) -> Path:
+    """Each word once, among others drawn by Zipf's law."""
+
+    def make() -> Iterator[bytes]:
+        rng, size = np.random.default_rng(0), 1_000_000
+        words = (size ** rng.random(17 * size)).astype(int) - 1
+        words[:size] = np.arange(size)
+        for line in rng.permutation(words).reshape(-1, 50).tolist():
+            yield (" ".join(map("w{}".format, line)) + "\n").encode()
+
+    return derived(bench, "million-words.txt", make)
+
+
+def film_reviews(bench: Bench) -> Path:
+    """IMDB's, as lower-case words."""
+
+    def make() -> Iterator[bytes]:
+        source = ["tokenize", bench.data / "labelled/imdb.tsv.zst", "--field", "document"]
+        words = subprocess.check_output([W2V, *source, "--tokenizer", "words", "--lowercase", "-q"])
+        yield words.replace(b" br br ", b" ")
+
+    return derived(bench, "imdb-words.txt", make)
+
+
+def morphemes(bench: Bench) -> Path:
+    """The Korean corpus through MeCab."""
+    folder = bench.work / "ko-mecab"
+    if not folder.exists():
+        source = ["tokenize", bench.corpus("ko"), "--tokenizer", "mecab"]
+        subprocess.check_call([W2V, *source, "-o", folder, "-q"])
+    return folder

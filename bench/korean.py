@@ -1,62 +1,38 @@
-"""Korean: subwords beside fastText, on raw text and on morphemes."""
+"""Korean: subwords beside fastText, on raw text."""
 
-from importlib.util import find_spec
-from statistics import mean
+from itertools import islice
 
-from bench.harness import Bench, Run, print_race, print_table, w2v
+from bench.harness import Bench, Run, cells, print_race, w2v
+from bench.inputs import derived, lines
 
 SETS = "eval/ko/ws353_korean.csv", "eval/ko/word_analogy_korean.txt"
 COLUMNS = ["Korean WS-353", "Analogies"]
-SEEDS = 1, 2, 3
+_STEP = 10
 
 
 def run(bench: Bench) -> None:
-    bench.corpus("ko")
-    subwords(bench)
-    if find_spec("mecab_ko"):
-        morphemes(bench)
-
-
-def train(bench: Bench, corpus: str, scheme: str, output: str, seed: int = 1) -> Run:
-    options = "--dim", 100, "--epochs", 5, "--threads", bench.threads, "--seed", seed
-    return w2v("train", corpus, "--subwords", scheme, "-o", output, *options)
-
-
-def quality(bench: Bench, *models: str) -> list[str]:
-    scores = [bench.scores(model, *SETS) for model in models]
-    pairs, analogies = map(mean, zip(*scores, strict=True))
-    return [f"{pairs:.3f}", f"{analogies:.1%}"]
-
-
-def subwords(bench: Bench) -> None:
+    """On a tenth of the lines, since fastText is slow."""
+    corpus = derived(
+        bench, "ko-slice.txt", lambda: islice(lines(bench.corpus("ko")), 0, None, _STEP)
+    )
+    options = "--epochs", 5, "--threads", bench.threads
     runs, models = {}, {}
     for scheme in ("jamo", "char"):
         name = f"w2v --subwords {scheme}"
         models[name] = f"ko-{scheme}.w2v"
-        runs[name] = train(bench, "ko.txt", scheme, models[name])
+        runs[name] = w2v("train", corpus, "--subwords", scheme, "-o", models[name], *options)
     if fasttext := bench.peers.get("fasttext"):
-        options = f"-dim 100 -epoch 5 -minn 1 -maxn 4 -thread {bench.threads}".split()
+        flags = f"-dim 100 -epoch 5 -minn 1 -maxn 4 -thread {bench.threads}".split()
         models["fastText"] = "ko-fasttext.bin"
         runs["fastText"] = Run(
-            [fasttext, "skipgram", "-input", "ko.txt", "-output", "ko-fasttext", *options]
+            [fasttext, "skipgram", "-input", corpus, "-output", "ko-fasttext", *flags]
         )
     timings = bench.race(runs)
-    cells = {
-        name: [f"{(bench.work / model).stat().st_size / 1e6:.0f}", *quality(bench, model)]
+    after = {
+        name: [
+            f"{(bench.work / model).stat().st_size / 1e6:.0f}",
+            *cells(bench.scores(model, *SETS)),
+        ]
         for name, model in models.items()
     }
-    print_race("Subwords on raw Korean", timings, ["Model MB", *COLUMNS], cells)
-
-
-def morphemes(bench: Bench) -> None:
-    bench.race({"tokenize": w2v("tokenize", "ko.txt", "--tokenizer", "mecab", "-o", "ko-mecab")})
-    models = {f"ko-mecab-{seed}.w2v": seed for seed in SEEDS}
-    timings = bench.race(
-        {model: train(bench, "ko-mecab", "jamo", model, seed) for model, seed in models.items()}
-    )
-    seconds = mean(timing.seconds for timing in timings.values())
-    print_table(
-        f"Training on the morphemes, mean of {len(SEEDS)} seeds",
-        ["", "Seconds", *COLUMNS],
-        [["w2v --subwords jamo", f"{seconds:.1f}", *quality(bench, *models)]],
-    )
+    print_race("Subwords on raw Korean", timings, ["Model MB", *COLUMNS], after)
