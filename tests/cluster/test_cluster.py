@@ -108,8 +108,9 @@ def listing(path):
         (TCP, ["--model", "cbow", "--threads", 2]),
         ({}, ["--model", "cbow", "--loss", "hierarchical"]),
         (TCP, ["--loss", "hierarchical", "--subwords", "jamo"]),
+        ({}, ["--model", "positional", "--subwords", "char"]),
     ],
-    ids=["memory-skipgram", "tcp-cbow", "memory-cbow-tree", "tcp-tree-subwords"],
+    ids=["memory-skipgram", "tcp-cbow", "memory-cbow-tree", "tcp-tree-subwords", "positional"],
 )
 def test_ranks_learn_what_one_process_does(start, w2v, tmp_path, env, method):
     args = ["c.txt", "--dim", 16, "--epochs", 10, "--validate", "c.txt", *method]

@@ -44,7 +44,7 @@ def make(method, dim=17, window=3, neg=3, length=41, rounds=1, rate=0.05):
         matrix[:, :dim] = rng.normal(name == "positions", 0.5 / dim**0.25, (len(matrix), dim))
     ids = rng.integers(len(WORDS), size=length + 1, dtype=np.int32)
     ids[1], ids[length * 3 // 4 + 2 :][:1] = ids[0], -1  # A repeated word, and a line's end.
-    ids[4:7] = ids[0]
+    ids[4:12] = ids[0]
     chunk = Sampler(COUNTS, settings).draw(ids, 7, (rate, rate / 2))
     shared = 2 * neg * rounds
     words = rng.integers(len(WORDS), size=(length + 2) * shared, dtype=np.int32)
@@ -154,11 +154,14 @@ class Reference:
         chunk, network, total, predictions = self.chunk, self.network, 0, 0
         length, margin = len(chunk.words), 0 if self.skipgram else network.window
         scale = 1 if self.positions is None else 1 / (self.positions**2).mean(axis=0).clip(1)
+        pairs = recent_pairs = 0
         for start in range(0, length, 4):
             rate = np.interp(start, [0, length], chunk.rates)
             measures = start // 4 // (chunk.noise.gap if chunk.noise else 1) % 5 == 0 or not rate
             if len(centres := chunk.words[start : start + 4]) == 4:
-                rate /= max(sum(a == b for a, b in itertools.combinations(centres, 2)), 1)
+                pairs = sum(a == b for a, b in itertools.combinations(centres, 2))
+            rate /= 6 if pairs == 6 else max(recent_pairs, 1)
+            recent_pairs, pairs = recent_pairs + (pairs - recent_pairs) / 4, 0
             self.slide(start - margin, start + 4 + margin)
             examples = [self.example(at) for at in range(start, min(start + 4, length))]
             predictions += measures * sum(sum(targets.values()) for _, targets in examples)

@@ -39,7 +39,13 @@ def test_from_a_compressed_corpus_to_neighbours(w2v, tmp_path):
 @pytest.mark.parametrize("loss", ["negative", "hierarchical", "softmax"])
 @pytest.mark.parametrize(
     "method",
-    [{}, {"model": "cbow"}, {"model": "cbow", "combine": "sum"}, {"subwords": "jamo"}],
+    [
+        {},
+        {"model": "cbow"},
+        {"model": "cbow", "combine": "sum"},
+        {"subwords": "jamo"},
+        {"model": "positional"},
+    ],
     ids=str,
 )
 def test_every_method_learns(corpus, tmp_path, method, loss, threads):

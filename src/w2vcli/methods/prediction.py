@@ -20,8 +20,9 @@ from w2vcli.model.matrices import padded_width
 from w2vcli.settings import Settings
 
 _CHUNK_TOKENS = (1_000, 400_000)
-_FEWEST_CHUNKS, _CHUNKS_A_THREAD = 64, 8
-"""In an epoch. Each chunk costs a little time under the GIL."""
+_FEWEST_CHUNKS = 64
+_CHUNKS_A_THREAD = 8
+"""In the whole run. With fewer, rates far apart run at once; each more costs time under the GIL."""
 _LARGEST_SET = 10_000
 """A longer line may be cut between chunks, and its parts are then shuffled apart."""
 _USUAL_ROWS = 64
@@ -97,7 +98,8 @@ def chunk_size(corpus: EncodedCorpus, settings: Settings, threads: int) -> int:
     least, most = _CHUNK_TOKENS
     rows = len(corpus.vocab) if settings.loss == "softmax" else most_noise(settings)
     most = most * _USUAL_ROWS // max(rows, _USUAL_ROWS)
-    size = min(corpus.size // max(_FEWEST_CHUNKS, _CHUNKS_A_THREAD * threads), most)
+    an_epoch = threads * max(math.ceil(_CHUNKS_A_THREAD / settings.epochs), 2)
+    size = min(corpus.size // max(_FEWEST_CHUNKS, an_epoch), most)
     return max(size, _LARGEST_SET + 1 if settings.unordered else least)
 
 

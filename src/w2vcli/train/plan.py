@@ -19,8 +19,10 @@ from w2vcli.train.team import Team
 
 _log = logging.getLogger(__name__)
 
-_CHUNKS_A_THREAD = 8
-"""With fewer, chunks whose rates are far apart run at once, and the vectors end up noisier."""
+_TOKENS_A_THREAD = 8000
+"""The fewest in an epoch. With less, a thread would hardly repay its start."""
+_TURNS_A_ROUND = 8
+"""Ranks wait for the last chunk of each round, so theirs are cut as if for more threads."""
 
 
 @dataclass(frozen=True)
@@ -52,8 +54,9 @@ def make_plan(request: Request, corpus: EncodedCorpus, team: Team, keeps_weights
     method, resumed = method_of(settings), request.resumed
     threads, rounds, chunk_size, copies = request.reading.threads, team.rounds(corpus), 0, 0
     if method.chunk_size:
-        chunk_size = method.chunk_size(corpus, settings, threads * rounds * min(team.size, 2))
-        threads = min(threads, max(corpus.size // chunk_size // _CHUNKS_A_THREAD, 1))
+        threads = min(threads, max(corpus.size // _TOKENS_A_THREAD, 1))
+        turns = rounds * _TURNS_A_ROUND if team.size > 1 else 1
+        chunk_size = method.chunk_size(corpus, settings, threads * turns)
     if request.job.repeatable and threads > 1 and can_merge(settings):
         copies = threads
         largest = method.chunk_size(corpus, settings, 1) if method.chunk_size else corpus.size
