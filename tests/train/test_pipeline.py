@@ -132,3 +132,13 @@ def test_a_column_keeps_its_missing_values_and_a_whole_table_is_refused(raw):
         for table in (column[None], {"id": "정말 영화"}):
             with pytest.raises(UsageError, match="one list or column"):
                 call(table)
+
+
+@pytest.mark.parametrize("tokenizer", ["words", "mecab"])
+def test_a_file_beside_shards_is_taken_for_tokens_only_if_that_is_said(raw, tokenizer):
+    corpus = [shards(raw, tokenizer=tokenizer), raw]
+    for options in ({}, {"tokenizer": tokenizer}):
+        with pytest.raises(UsageError, match=r"raw.txt may be raw text.*--tokenizer none"):
+            w2vcli.train(corpus, **options, **QUICK)
+    model = w2vcli.train(corpus, tokenizer="none", **QUICK)
+    assert (model.pipeline, "학교에서" in model) == (Pipeline(tokenizer), True)

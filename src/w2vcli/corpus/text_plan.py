@@ -42,7 +42,7 @@ def plan_text(
 
 
 def _pipeline_of_shards(files: Iterable[StrPath], settings: TextSettings) -> Pipeline | None:
-    """Other files beside the shards are taken to hold the same kind of tokens."""
+    """With `--tokenizer none`, other files beside the shards hold the same kind of tokens."""
     by_set: dict[object, tuple[StrPath, Pipeline | None]] = {}
     for path in files:
         if (key := set_of(path)) not in by_set:
@@ -51,10 +51,10 @@ def _pipeline_of_shards(files: Iterable[StrPath], settings: TextSettings) -> Pip
     if not shards:
         return None
     (path, first), others = shards[0], [path for path, stored in by_set.values() if not stored]
-    if others and settings.tokenizer in ANALYSERS:
+    if others and first != Pipeline() and settings.tokenizer != "none":
         raise UsageError(
-            f"{path} is analysed already, and {others[0]} is not known to be; "
-            "run `w2v tokenize` on that first, or leave out --tokenizer"
+            f"{path} was made with {first.describe()}, and {others[0]} may be raw text; "
+            "run `w2v tokenize` on it too or, if it holds such tokens, give --tokenizer none"
         )
     for other_path, other in shards:
         if replace(other, phrases=()) == replace(first, phrases=()):
