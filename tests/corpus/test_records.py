@@ -369,6 +369,23 @@ def test_lists_of_tokens_in_cells_are_their_tokens(tmp_path_factory, lists):
     assert records_of(path, "tokens", "id", True) == (lines, list(map(str, range(len(lists)))))
 
 
+@pytest.mark.parametrize("phrase", ["New York", "New\xa0York"])
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda lists: json_lines(*({"x": tokens} for tokens in lists)),
+        lambda lists: json.dumps([{"x": tokens} for tokens in lists]),
+        lambda lists: parquet({"x": lists}),
+        lambda lists: table([("id", "x"), *enumerate(lists)]),
+    ],
+)
+def test_a_token_with_a_space_is_never_split(read, write, phrase):
+    content = write([["a", " ", "b"], ["in", phrase, "now"], ["c"]])
+    with pytest.raises(W2VError, match=r" 2: 'New.+York' has a space.*join a phrase with _"):
+        read(content, "x")
+    assert read(content, "x", skip_invalid=True).split() == ["a", "b", "c"]
+
+
 def test_only_a_column_of_lists_is_read_as_lists(read):
     assert read('id,items\n1,"[7, 8]"\n2,\n3,[9]\n', "items") == "7 8\n\n9\n"
     assert read("id,text\n1,['a']\n2,[b] c\n", "text") == "['a']\n[b] c\n"

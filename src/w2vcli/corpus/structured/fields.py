@@ -129,12 +129,25 @@ def text_of(value: Any) -> str:
             return "\n".join(map(text_of, value))
         value = [str(item) if type(item) is int else text_of(item) for item in value]
         line = " ".join(value)
-    return line if line.count(" ") < len(value) or are_tokens(value) else "\n".join(value)
+    if line.count(" ") < len(value) and line.isprintable():  # No other white space is printable.
+        return line
+    if not are_tokens(value):
+        return "\n".join(value)
+    for item in filter(_is_several_words, value):
+        raise BadRecordError(
+            f"{item[:40]!r} has a space, in a list of single words; join a phrase with _, "
+            "or join sentences into one string"
+        )
+    return line
 
 
 def are_tokens(items: list[str]) -> bool:
-    """Whether most are single words. Tokenisers do leave a space in a few."""
-    return 2 * sum(" " in item.strip() for item in items) < len(items)
+    """Whether most are single words."""
+    return 2 * sum(map(_is_several_words, items)) < len(items)
+
+
+def _is_several_words(item: str) -> bool:
+    return len(item.split(maxsplit=1)) > 1
 
 
 def id_of(value: Any) -> str:

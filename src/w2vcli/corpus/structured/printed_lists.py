@@ -7,7 +7,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from w2vcli.corpus.blocks import Block, TextFile
-from w2vcli.corpus.structured.fields import Selection, block_of, text_of
+from w2vcli.corpus.structured.fields import (
+    BadRecordError,
+    Selection,
+    SkippedRecords,
+    block_of,
+    text_of,
+)
 
 _ITEM = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|-?\d++""")
 # Python and JSON part the items with commas, and NumPy with white space alone.
@@ -30,9 +36,18 @@ def read_lines(file: TextFile, selection: Selection) -> Iterator[Block]:
 
 def unpack(file: TextFile, selection: Selection, blocks: Iterable[Block]) -> Iterator[Block]:
     """Each line of the blocks is a list."""
+    skipped, number = SkippedRecords(file, selection, "list"), 0
     for block in blocks:
-        texts = [_text(line.rstrip("\r\n")) for line in block.lines()]
+        texts = []
+        for line in block.lines():
+            number += 1
+            try:
+                texts.append(_text(line.rstrip("\r\n")))
+            except BadRecordError as fault:
+                skipped.add(number, fault)
+                texts.append("")  # The ids stay in step.
         yield block_of(file, selection, texts, block.ids or [])
+    skipped.report(number)
 
 
 def _text(cell: str) -> str:
