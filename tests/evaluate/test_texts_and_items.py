@@ -54,6 +54,23 @@ def test_untrained_words_and_lost_lines_lower_coverage(saved):
     assert evaluate(PEOPLE, saved(lines)).coverage == 1 / 3
 
 
+def test_a_never_trained_word_of_a_subword_model_counts_as_unseen(saved):
+    lines = [["school", "teacher", "schools", "teachers"], ["schooled"]] * 20
+    model = w2vcli.train(lines, subwords="char", dim=8, epochs=1, threads=1)
+    sets = {
+        "school\tteacher\t1\nschool\t{}\t2": 1,
+        "teacher teachers school schools\n{} teachers school schools": 1,
+        "teacher teachers school schools\nteacher teachers school {}": 1 / 2,
+        "the school is here\tthe teacher is here\t1\nthe school is here\tso {} it is\t2": 1,
+    }
+    for text, with_subwords in sets.items():
+        for word in ("schooled", "schooler"):
+            path = saved([text.format(word)])
+            assert evaluate(model, path).coverage == with_subwords
+            assert evaluate(model, path, subwords=False).coverage == 1 / 2
+            assert evaluate(model, path, limit=5).coverage == 1 / 2
+
+
 def test_sentence_pairs_are_scored_by_their_embeddings(saved):
     model, draw = random_model(), random.Random(0)
     texts = [" ".join(draw.choices(model.words, k=5)) for _ in range(60)]

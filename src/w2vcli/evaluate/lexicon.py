@@ -32,9 +32,12 @@ class Lexicon:
     """Of words that differ only in case, the earliest stands for all, as in gensim."""
 
     def __init__(self, model: Model, limit: int | None = None, *, subwords: bool = True) -> None:
-        self.model = model
-        self.matrix = model.candidates(limit or DEFAULT_LIMIT)
-        self._limit, self._subwords = limit, subwords
+        # A limit is there to fix which items count, and subwords would bring the others back.
+        self._composes = subwords and limit is None and model.has_subwords
+        learnt = _with_learnt_rows_only(model)
+        self.model = model if self._composes else learnt
+        self.matrix = learnt.candidates(limit or DEFAULT_LIMIT)
+        self._limit = limit
 
     @cached_property
     def text_model(self) -> Model:
@@ -56,11 +59,11 @@ class Lexicon:
         rows = np.array([self._rows.get(fold(word), -1) for word in words], np.int64)
         vectors = np.zeros((len(words), self.model.dim), np.float32)
         vectors[rows >= 0] = self.matrix[rows[rows >= 0]]
+        rows[~vectors.any(axis=1)] = -1  # An untrained word's vector is zero.
         if self._composes:
             outside = np.flatnonzero(rows < 0)
             vectors[outside] = self.model.compose([words[i] for i in outside.tolist()])
-        known = np.asarray(vectors.any(axis=1))  # An untrained word's vector is zero.
-        return Found(np.where(known, rows, -1), vectors, known)
+        return Found(rows, vectors, np.asarray(vectors.any(axis=1)))
 
     def read(self, words: Sequence[str]) -> Found:
         """As `look_up`, but a word with no row is read as `query` reads it: by its morphemes."""
@@ -76,16 +79,11 @@ class Lexicon:
                 continue
             (found.vectors[at],), (found.known[at],) = self.model.reader.vectors([words[at]])
             # 밥을 has the vector of 밥, but 밥 is no right answer where 밥을 is asked for.
-            if reading.row is not None and (
-                reading.how == "phrase" or len(self.model.tokenize(words[at])) == 1
-            ):
+            if reading.row is None or not self.matrix[reading.row].any():
+                continue
+            if reading.how == "phrase" or len(self.model.tokenize(words[at])) == 1:
                 found.rows[at] = self.earliest[reading.row]
         return found
-
-    @property
-    def _composes(self) -> bool:
-        """A limit is there to fix which items count, and subwords would bring the others back."""
-        return self._subwords and self._limit is None and self.model.has_subwords
 
     @cached_property
     def _folded(self) -> list[str]:
@@ -94,3 +92,11 @@ class Lexicon:
     @cached_property
     def _rows(self) -> dict[str, int]:
         return dict(zip(reversed(self._folded), range(len(self.matrix))[::-1], strict=True))
+
+
+def _with_learnt_rows_only(model: Model) -> Model:
+    """A subword model fills a never-trained word's row from n-grams. It is to count as unseen."""
+    if not (model.has_subwords and model.weights):
+        return model
+    learnt = model.weights.input.any(axis=1, keepdims=True)
+    return model if learnt.all() else replace(model, vectors=model.vectors * learnt)
