@@ -79,6 +79,12 @@ def test_every_method_trains_senses(corpus, tmp_path, options):
     assert topics_of(model, "bank", trained_senses(model, "bank")) == ["a", "b"]
 
 
+def test_untrained_words_are_noted_once(corpus, caplog):
+    lines = [*map(str.split, corpus.read_text().splitlines()), *[["alone"]] * 9]
+    assert "bank#1" in w2vcli.train(lines, senses=2, **QUICK)
+    assert caplog.text.count("have no neighbour") == 1
+
+
 def test_one_seed_gives_one_result(corpus, model):
     assert w2vcli.train(corpus, senses=3, **QUICK).vectors.tobytes() == model.vectors.tobytes()
 

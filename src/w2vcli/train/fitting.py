@@ -83,7 +83,7 @@ class Fitting:
         with checkpoint.holding_signals() if checkpoint else nullcontext():
             if parent and weight and not (resumed and resumed.finished):
                 warm_start.blend(parent, weights, corpus.counts, weight)
-            self._forget_untrained(corpus.vocab, weights, first_values)
+            self._forget_untrained(corpus, weights, first_values)
             model = self._finish(corpus.vocab, weights, position, settings.matrix)
             if checkpoint and self.team.rank == 0:
                 checkpoint.save(model, position)
@@ -123,14 +123,18 @@ class Fitting:
             raise W2VError("no line of the --validate text keeps two words of the vocabulary")
         return position.mean_loss
 
-    def _forget_untrained(self, vocab: Vocab, weights: Weights, first_values: NDArray[Any]) -> None:
+    def _forget_untrained(
+        self, corpus: EncodedCorpus, weights: Weights, first_values: NDArray[Any]
+    ) -> None:
         """A random row would pass for a learnt one."""
         untrained = (weights.input[:, :_WATCHED_COLUMNS] == first_values).all(axis=1)
         if parent := self.request.parent:
             untrained[: len(parent)] &= ~first_values[: len(parent)].any(axis=1)
         if not untrained.any():
             return
-        weights.forget(untrained, vocab)
+        weights.forget(untrained, vocab := corpus.vocab)
+        if corpus is not self.text.corpus:  # The first pass of --senses has said it.
+            return
         if count := np.count_nonzero(first_values[untrained].any(axis=1)):
             fate = "vectors from n-grams alone" if weights.ngrams else "zero vectors"
             _log.warning(
