@@ -12,7 +12,7 @@ from w2vcli.evaluate.results import Result
 from w2vcli.evaluate.sets import EvalSet, read_set
 from w2vcli.evaluate.tagged import TaggedSet
 from w2vcli.files import StrPath
-from w2vcli.model import AnalogyMethod, Model
+from w2vcli.model import AnalogyMethod, Model, require_model
 from w2vcli.progress import Progress, silent
 
 
@@ -28,6 +28,7 @@ def evaluate(
     subwords: bool = True,
 ) -> Result:
     """Score `model` on the set in a file or folder, as `w2v eval` does."""
+    require_model(model)
     if method not in ("add", "mul") or (limit is not None and limit < 1):
         raise UsageError(f"method is add or mul and limit at least 1, not {method} and {limit}")
     items = read_set(path, encoding, columns)
@@ -49,6 +50,7 @@ def evaluate_next(
     from w2vcli.corpus.options import ReadOptions
     from w2vcli.evaluate.next_item import read_sessions
 
+    require_model(model)
     options = ReadOptions(field=field, plain=plain, encoding=encoding)
     return read_sessions(corpus, [model], options).score([model])[0]
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from w2vcli.errors import UsageError
-from w2vcli.model import Floats, Model
+from w2vcli.model import Floats, Model, require_model
 from w2vcli.model.matrices import unit
 from w2vcli.model.transforms import map_rows, transformed
 from w2vcli.parallel import row_blocks
@@ -19,6 +19,7 @@ _log = logging.getLogger(__name__)
 
 def reduce_dim(model: Model, dim: int) -> Model:
     """The model along its `dim` principal axes."""
+    require_model(model)
     reduced = transformed(model, principal_axes(model, dim))
     return normalized(reduced) if model.projection.normalized else reduced
 

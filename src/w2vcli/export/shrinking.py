@@ -10,7 +10,7 @@ from w2vcli.errors import W2VError
 from w2vcli.export.pruning import prune_ngrams
 from w2vcli.export.quantizing import quantize
 from w2vcli.formats.w2v import file_size
-from w2vcli.model import Model
+from w2vcli.model import Model, require_model
 from w2vcli.model.quantized import row_bytes
 from w2vcli.model.selection import select_rows
 from w2vcli.model.transforms import transformed
@@ -32,6 +32,7 @@ def shrink(model: Model, max_size: int | str) -> Model:
 
     It gives up the trained matrices first, then precision, and then rare words and n-grams.
     """
+    require_model(model)
     max_size = parse_size(max_size) if isinstance(max_size, str) else max_size
     if (size := file_size(model)) <= max_size:
         _log.info(f"kept everything, in {format_size(size)}")

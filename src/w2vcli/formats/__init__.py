@@ -51,6 +51,9 @@ def save(
     model: "Model", path: StrPath, format: str | None = None, *, threads: int | None = None
 ) -> None:
     """Write a file whole or not at all. By default its suffix picks the format."""
+    from w2vcli.model import require_model
+
+    require_model(model)
     format = format_for(path, format)
     _check_vectors(model)
     check_words(format, model.vocab)

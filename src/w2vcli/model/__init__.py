@@ -1,6 +1,6 @@
 """The one model type that every method returns and every reader yields, and its parts."""
 
-from w2vcli.model.model import Floats, Model, Neighbour, Weighting
+from w2vcli.model.model import Floats, Model, Neighbour, Weighting, require_model
 from w2vcli.model.reading import Reading
 from w2vcli.model.search.queries import AnalogyMethod, Metric, batch_size
 from w2vcli.model.weights import Objective, Weights
@@ -16,4 +16,5 @@ __all__ = [
     "Weighting",
     "Weights",
     "batch_size",
+    "require_model",
 ]

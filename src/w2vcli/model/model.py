@@ -295,3 +295,12 @@ class Model:
         if not all(known):
             raise self.unknown(words[known.index(False)])
         return vectors
+
+
+def require_model(*given: object) -> None:
+    """For calls that users make, where a path is an easy slip."""
+    for value in given:
+        if not isinstance(value, Model):
+            raise UsageError(
+                f"this takes a Model, not a {type(value).__name__}; open a file with w2vcli.load"
+            )

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.errors import UsageError, W2VError
-from w2vcli.model import Floats, Model
+from w2vcli.model import Floats, Model, require_model
 from w2vcli.model.matrices import Doubles, unit
 from w2vcli.model.transforms import transformed
 from w2vcli.parallel import row_blocks
@@ -100,6 +100,7 @@ class Comparison:
 
 def compare(old: Model, new: Model) -> Comparison:
     """Align `new` with `old` by orthogonal Procrustes on common words that did not move."""
+    require_model(old, new)
     old_rows, new_rows, rarity, lengths = _shared_words(old, new)
     _check_enough(len(old_rows), min(old.dim, new.dim))
     usual = _noise_features(rarity, lengths)

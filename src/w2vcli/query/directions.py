@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from w2vcli.errors import W2VError
-from w2vcli.model import Floats, Model
+from w2vcli.model import Floats, Model, require_model
 from w2vcli.model.kmeans import find_centres
 from w2vcli.model.matrices import unit
 from w2vcli.query.senses import Meaning, trained_senses
@@ -25,6 +25,7 @@ class Splitter:
     """Learns its dictionary of directions once, when a word first needs it."""
 
     def __init__(self, model: Model) -> None:
+        require_model(model)
         self._model = model
         self._common = model.candidates(_WORDS)
 

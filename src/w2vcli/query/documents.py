@@ -8,7 +8,7 @@ import numpy as np
 import xxhash
 
 from w2vcli.errors import UsageError, W2VError
-from w2vcli.model import Model, Neighbour, Weighting
+from w2vcli.model import Model, Neighbour, Weighting, require_model
 from w2vcli.model.provenance import Provenance
 from w2vcli.parallel import row_blocks
 from w2vcli.text.pipeline import Pipeline
@@ -31,6 +31,7 @@ class Documents:
 
     def __init__(self, model: Model, vectors: Model) -> None:
         """`vectors` is a `.w2v` file that `embed` made with this same `model`."""
+        require_model(model, vectors)
         try:
             recipe = msgspec.convert(vectors.settings, _Recipe)
         except msgspec.ValidationError as error:
@@ -61,6 +62,7 @@ class Documents:
         spelling: int = 0,
     ) -> "Documents":
         """Embed texts that are in memory. The keys are by default their numbers from 1."""
+        require_model(model)
         rows = np.atleast_2d(model.embed(texts, weighting=weighting, spelling=spelling))
         names = list(map(str, range(1, len(rows) + 1) if keys is None else keys))
         if len(names) != len(rows):

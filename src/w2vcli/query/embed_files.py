@@ -18,7 +18,7 @@ from w2vcli.corpus.text_plan import plan_text
 from w2vcli.errors import UsageError, W2VError
 from w2vcli.files import StrPath, is_standard_stream, reserve_outputs
 from w2vcli.formats.batches import Batch, print_batches, save_batches
-from w2vcli.model import Floats, Model
+from w2vcli.model import Floats, Model, require_model
 from w2vcli.model.embedding import Embedder
 from w2vcli.options import build, checked, flag, keywords_of
 from w2vcli.parallel import map_in_order
@@ -50,6 +50,7 @@ def embed(
     **options: Any,
 ) -> Embedded:
     """Write a vector for each record of these files. The options are those of `w2v embed`."""
+    require_model(model)
     given = checked(options, EmbedOptions)
     for name in given.keys() & UNUSED:
         raise UsageError(f"{flag(name)} has no use in embedding")

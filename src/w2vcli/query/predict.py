@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.errors import W2VError
-from w2vcli.model import Floats, Model, Neighbour, huffman
+from w2vcli.model import Floats, Model, Neighbour, huffman, require_model
 from w2vcli.model.search.spelling import UntrainedWordError
 from w2vcli.parallel import row_blocks
 
@@ -20,6 +20,7 @@ _SCORES_AT_ONCE = 1 << 22
 
 class Predictor:
     def __init__(self, model: Model) -> None:
+        require_model(model)
         if model.weights is None or model.vocab.counts is None:
             raise W2VError(
                 "--predict needs a full model, and this file holds only finished vectors; "

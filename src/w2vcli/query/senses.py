@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli.errors import W2VError
-from w2vcli.model import Floats, Metric, Model, Neighbour
+from w2vcli.model import Floats, Metric, Model, Neighbour, require_model
 from w2vcli.model.matrices import unit
 from w2vcli.model.senses import WINDOW, Sense, sif_weights
 
@@ -59,6 +59,7 @@ class SenseChooser:
     """Needs nothing but the vectors, so it serves files in every format."""
 
     def __init__(self, model: Model) -> None:
+        require_model(model)
         self._model = model
 
     def require_senses(self) -> None:

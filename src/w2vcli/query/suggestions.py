@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from w2vcli.errors import UsageError
-from w2vcli.model import Floats, Model, Neighbour
+from w2vcli.model import Floats, Model, Neighbour, require_model
 from w2vcli.model.search.operands import Operands
 from w2vcli.model.search.queries import Query, Search
 
@@ -20,6 +20,7 @@ class Suggester:
     """
 
     def __init__(self, model: Model) -> None:
+        require_model(model)
         self._model = model
         self._table = _fitted_table(model)
 
