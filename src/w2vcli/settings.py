@@ -148,10 +148,10 @@ _BY_CHOICE: dict[tuple[str, str], dict[str, Any]] = {
     ("model", "svd"): {"distance": "linear", "matrix": "input"},
     ("subwords", "char"): _SUBWORDS,
     ("subwords", "jamo"): _SUBWORDS,
-    ("loss", "hierarchical"): {"neg": 0, "lr": 0.025, "matrix": "demeaned"},
     ("loss", "softmax"): {"neg": 0},
     ("combine", "mean"): {"lr": 0.075},
     ("combine", "sum"): {"lr": 0.025},
+    ("loss", "hierarchical"): {"neg": 0, "lr": 0.025, "matrix": "demeaned"},
 }
 
 
