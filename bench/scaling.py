@@ -42,7 +42,7 @@ def run(bench: Bench) -> None:
 
     print_table("Interleaved", ["", *map(str, _THREADS)], [row("Skip-gram", long_run, _THREADS)])
     cases: dict[str, list[object]] = {method: [english, *method.split()] for method in _METHODS}
-    cases["A million tokens"] = [first_lines(bench, 16_000)]
+    cases["A million tokens"] = [first_lines(bench, 20_000), "--epochs", 4]
     cases["Korean morphemes"] = [morphemes(bench), "--epochs", 1]
     rows = (row(name, arguments, [1, 16, 128]) for name, arguments in cases.items())
     print_table("Interleaved", ["", "1", "16", "128"], rows)

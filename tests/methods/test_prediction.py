@@ -1,5 +1,7 @@
 """What the choices of skip-gram, CBOW and positional CBOW do to the vectors."""
 
+import sys
+
 import numpy as np
 import pytest
 from synthetic_korean import sentences
@@ -79,6 +81,20 @@ def test_whole_words_keep_their_vectors_through_files_and_selection(tmp_path):
     ]:
         again = with_matrix(other, "input")
         np.testing.assert_allclose(again.vectors, model[again.words], atol=1e-5)
+
+
+def test_whole_words_lend_their_meaning_to_their_ngrams_and_move_no_vector(monkeypatch):
+    options = {"subwords": "jamo", "whole_words": 40, "matrix": "input"} | QUICK
+    taught = w2vcli.train(KOREAN, **options)
+    monkeypatch.setattr(sys.modules["w2vcli.train.fitting"], "teach_ngrams", lambda *_: None)
+    plain = w2vcli.train(KOREAN, **options)
+    np.testing.assert_allclose(taught.vectors, plain.vectors, atol=1e-5)
+
+    def likeness(model):
+        spelt = unit(model.compose(model.words[:40]))
+        return (spelt * unit(model.vectors[:40])).sum(axis=1).mean()
+
+    assert likeness(taught) > 0.9 > 0.6 > likeness(plain)
 
 
 def test_unordered_baskets_do_not_teach_the_order_of_their_ids():

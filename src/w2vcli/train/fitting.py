@@ -20,6 +20,7 @@ from w2vcli.files import StrPath, input_name
 from w2vcli.methods.learner import Learner
 from w2vcli.methods.prediction import PredictionLearner
 from w2vcli.methods.registry import Problem, method_of
+from w2vcli.methods.whole_words import teach_ngrams
 from w2vcli.model import Model, Weights
 from w2vcli.model.finishing import finish
 from w2vcli.model.provenance import CorpusRecord, Parent, Provenance
@@ -80,10 +81,13 @@ class Fitting:
         del learner  # What it holds beside the weights makes room for the vectors.
 
         resumed, weight = self.request.resumed, self.request.job.init_weight
+        was_finished = resumed and resumed.finished
         with checkpoint.holding_signals() if checkpoint else nullcontext():
-            if parent and weight and not (resumed and resumed.finished):
+            if parent and weight and not was_finished:
                 warm_start.blend(parent, weights, corpus.counts, weight)
             self._forget_untrained(corpus, weights, first_values)
+            if not was_finished:
+                teach_ngrams(weights, corpus.vocab)
             model = self._finish(corpus.vocab, weights, position, settings.matrix)
             if checkpoint and self.team.rank == 0:
                 checkpoint.save(model, position)
