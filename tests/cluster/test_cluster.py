@@ -108,7 +108,7 @@ def listing(path):
         (TCP, ["--model", "cbow", "--threads", 2]),
         ({}, ["--model", "cbow", "--loss", "hierarchical"]),
         (TCP, ["--loss", "hierarchical", "--subwords", "jamo"]),
-        ({}, ["--model", "positional", "--subwords", "char"]),
+        ({}, ["--model", "positional", "--threads", 1]),
     ],
     ids=["memory-skipgram", "tcp-cbow", "memory-cbow-tree", "tcp-tree-subwords", "positional"],
 )

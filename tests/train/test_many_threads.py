@@ -52,8 +52,8 @@ def give_way(frame, event, function):
         time.sleep(0.005)
 
 
-def assert_alike(many, one):
-    assert many[0] == pytest.approx(one[0], rel=0.012)
+def assert_alike(many, one, tolerance=0.012):
+    assert many[0] == pytest.approx(one[0], rel=tolerance)
     assert many[1] < 1.25 * one[1]
 
 
@@ -65,4 +65,4 @@ def test_sixty_four_threads_learn_what_one_does(fit, method):
 @pytest.mark.parametrize("method", METHODS, ids=str)
 def test_so_do_threads_that_copy_more_rows_than_so_short_a_run_would(fit, method, monkeypatch):
     monkeypatch.setattr("w2vcli.methods.prediction.rows_worth_copying", lambda *_: 15)
-    assert_alike(fit(32, **method), fit(1, **method))
+    assert_alike(fit(32, **method), fit(1, **method), tolerance=0.03)

@@ -47,7 +47,9 @@ def test_init_refuses_what_does_not_fit(w2v):
     assert "full model" in w2v("train", "c.txt", "--init", "m.bin", status=1).err
 
 
-@pytest.mark.parametrize("method", [{}, {"subwords": "jamo", "buckets": 300}], ids=str)
+@pytest.mark.parametrize(
+    "method", [{}, {"subwords": "jamo", "buckets": 300, "whole_words": 0}], ids=str
+)
 def test_a_row_moves_by_the_new_texts_share_of_its_uses(corpus, tmp_path, method):
     old = w2vcli.train(corpus, dim=8, epochs=2, threads=1, **method)
     w2vcli.save(old, tmp_path / "old.w2v")

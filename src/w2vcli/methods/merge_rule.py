@@ -27,7 +27,7 @@ from w2vcli.settings import PREDICTION_METHODS, Settings
 _STIFF_DIRECTIONS = 8
 """As in `merge_rule.pxd`."""
 _POWER_ITERATIONS = 4
-_MARGIN = 2.5
+_MARGIN = 2.0
 """On the other directions' mean curvature. Too low a guess overshoots; too high costs little."""
 _DONE_A_ROUND = 4
 """A round trains on at most a quarter as much as has been trained on before it."""

@@ -39,7 +39,7 @@ class PredictionLearner:
     def __init__(self, problem: Problem) -> None:
         corpus, settings, threads = problem.corpus, problem.settings, problem.threads
         self._settings, self._chunk_size = settings, problem.chunk_size
-        self._rate = settings.lr
+        self._rate, self._threads = settings.lr, threads
         self.network, self.weights = new_network(corpus.vocab, settings)
         self._sampler = Sampler(corpus.counts, settings)
         if settings.neg:
@@ -67,8 +67,10 @@ class PredictionLearner:
     def draw(self, task: Task) -> Chunk:
         """The examples of a task, which do not depend on the weights."""
         ids = self._corpus.ids(self._bounds[task.chunk], self._bounds[task.chunk + 1])
-        rates = self.rate_at(task.start), self.rate_at(task.stop)
-        return self._sampler.draw(ids, task.seed, rates)
+        # The other threads' chunks run meanwhile, and the last ones must all end at a rate near 0.
+        meanwhile = (self._threads - 1) * (task.stop - task.start)
+        first, last = max(task.start - meanwhile / 2, 0), task.stop + meanwhile
+        return self._sampler.draw(ids, task.seed, (self.rate_at(first), self.rate_at(last)))
 
     def step(self, chunk: Chunk, task: Task, replica: Network | None = None) -> tuple[float, float]:
         """Train the network that threads share, or a `replica` that this thread has to itself."""
