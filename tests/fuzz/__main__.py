@@ -9,6 +9,7 @@ import os
 import subprocess
 import sys
 import sysconfig
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 
@@ -20,13 +21,14 @@ CEXT, WORK = HERE.parents[1] / "cext", HERE.parents[1] / "build" / "fuzz"
 DIRECTIVES = "boundscheck=False,wraparound=False,cdivision=True,initializedcheck=False"
 
 
+@cache
 def build(name):
     source = WORK / f"{name}.c"
     (pyx,) = CEXT.glob(f"*/{name}.pyx")
-    cython = [sys.executable, "-m", "cython", "-X", DIRECTIVES, pyx]
+    cython = [sys.executable, "-m", "cython", "-X", DIRECTIVES, "-I", CEXT / "simd", pyx]
     subprocess.run([*cython, "-o", source], check=True)
     flags = ["-O1", "-g", "-DNDEBUG", "-fPIC", "-shared", "-fsanitize=address,fuzzer-no-link"]
-    includes = ["-I", pyx.parent, "-I", sysconfig.get_path("include")]
+    includes = ["-I", pyx.parent, "-I", CEXT / "simd", "-I", sysconfig.get_path("include")]
     subprocess.run(["clang", *flags, *includes, source, "-o", WORK / f"{name}.so"], check=True)
 
 

@@ -45,6 +45,9 @@ def _check_passes(data):
     assert cleaning.find_broken(_exact(data)) == valid
     cleaning.blank_broken_tokens(text := _exact(data))
     assert cleaning.find_broken(text) == -1
+    assert cleaning.count_spaces(_exact(data)) >= data.count(b" ")
+    joined = cleaning.join_lines(_exact(data), np.array([0, len(data) // 2, len(data)]), True)
+    assert (len(joined), joined.count(b"\n")) == (len(data) + 2, 2)
     cleaning.lower_ascii(text := _exact(data))
     assert text.tobytes() == data.lower()
     size = cleaning.compose_hangul(text := _exact(data))

@@ -3,10 +3,13 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
+
 from w2vcli.errors import W2VError
+from w2vcli.export import shrink
 from w2vcli.formats import load, save
 
-NATIVE = ["ngrams", "vector_files", "packed_words"]
+NATIVE = ["codes", "ngrams", "vector_files", "packed_words"]
 
 _DATA = Path(__file__).parents[1] / "data"
 _FOLDER = TemporaryDirectory()
@@ -26,6 +29,8 @@ def seeds():
     _FILE.write_bytes(unchecked.replace(b"jamo", b"char"))
     save(load(_FILE), _FILE, "fasttext")
     yield _FILE.read_bytes()
+    save(shrink(model, 2500), _FILE, "w2v")
+    yield _FILE.read_bytes().replace(b'"checksums"', b'"unchecked"')
     yield (_DATA / "released" / "senses.w2v").read_bytes()
     yield b',word,0,1\r\n0,"a,b",0.5,1e-3\r\n1,c,-2.25,0.0'
     yield b"2 3 40\nB64:Y2F0 1.0 0.1 0.0\nB64:ZG9n 0.9 0.3 0.0\n"
@@ -36,6 +41,7 @@ def check(data):
     try:
         model = load(_FILE, limit=None if len(data) % 4 else 2)
         model.compose(["학교를", *model.words])
+        vectors = np.asarray(model.vectors)
     except W2VError:
         return
     if model.vocab.first_rows() is not None:
@@ -45,4 +51,4 @@ def check(data):
     except W2VError:
         return
     copy = load(_COPY)
-    assert (copy.words, copy.vectors.tobytes()) == (model.words, model.vectors.tobytes())
+    assert (copy.words, copy.vectors.tobytes()) == (model.words, vectors.tobytes())
