@@ -10,7 +10,7 @@ from bench.harness import W2V, Bench, print_table
 from w2vcli.files import read_lines
 
 _SESSIONS = "items/ecommerce.txt.zst"
-_SETTINGS = {"defaults": [], "--sample 0 --neg 15": ["--sample", 0, "--neg", 15]}
+_SETTINGS = {"defaults": [], "--unordered": ["--unordered"]}
 
 
 def run(bench: Bench) -> None:

@@ -19,8 +19,7 @@ _METHODS = [
     "--preset best --epochs 1",
     "--model glove --epochs 2",
 ]
-_KOREAN = ["ws353_korean.csv", "kor_ws353.csv"]
-_KOREAN += ["kor_analogy_semantic.txt", "kor_analogy_syntactic.txt"]
+_KOREAN = ["ws353_korean.csv", "kor_ws353.csv", "kor_analogy_semantic.txt"]
 
 
 def run(bench: Bench) -> None:
@@ -42,7 +41,7 @@ def run(bench: Bench) -> None:
 
     print_table("Interleaved", ["", *map(str, _THREADS)], [row("Skip-gram", long_run, _THREADS)])
     cases: dict[str, list[object]] = {method: [english, *method.split()] for method in _METHODS}
-    cases["A million tokens"] = [first_lines(bench, 20_000), "--epochs", 4]
+    cases["A million tokens"] = [first_lines(bench, 20_000)]
     cases["Korean morphemes"] = [morphemes(bench), "--epochs", 1]
     rows = (row(name, arguments, [1, 16, 128]) for name, arguments in cases.items())
     print_table("Interleaved", ["", "1", "16", "128"], rows)

@@ -48,7 +48,7 @@ def test_the_table_of_defaults_is_true():
     assert len(rows) > 2
     for choice, *cells in rows:
         option, value = choice.split()
-        settings = resolve({option[2:]: value}, alphabetic=True)
+        settings = resolve({option[2:]: value}, script="letters")
         for name, cell in zip(names[1:], cells, strict=True):
             default = getattr(settings, name[2:].replace("-", "_"))
             assert type(default)(cell) == default, (choice, name)

@@ -11,6 +11,7 @@ from w2vcli.errors import UsageError
 from w2vcli.files import StrPath
 from w2vcli.options import Given, declared, flag, option
 from w2vcli.resources import format_size
+from w2vcli.text.scripts import Script
 
 Preset: TypeAlias = Literal["fast", "best", "classic"]
 Method: TypeAlias = Literal["skipgram", "cbow", "positional", "glove", "svd"]
@@ -135,6 +136,8 @@ class Settings:
 
 _SUBWORDS = {"sample": 1e-4}
 _POSITIONAL = {"window": 7, "lr": 0.06, "neg": 10, "noise_power": 0.65, "sample": 1e-4}
+_ITEMS = {"window": 5, "lr": 0.04, "sample": 3e-4, "matrix": "centered"}
+"""Items should be near those that they are bought with, more than those that could replace them."""
 _MOST_WHOLE_WORDS = 6000
 _FEWEST_TOKENS_FOR_CBOW = 2_000_000
 """Skip-gram learns more from each token."""
@@ -155,37 +158,37 @@ _BY_CHOICE: dict[tuple[str, str], dict[str, Any]] = {
 }
 
 
-def _best(given: Given, tokens: int, alphabetic: bool) -> dict[str, Any]:
-    if given.get("unordered"):  # Items have neither an order nor a spelling.
+def _best(given: Given, tokens: int, script: Script) -> dict[str, Any]:
+    if given.get("unordered") or script == "ids":  # Items have no grammar and no spelling.
         return {}
     subwords = {"subwords": "char"} if given.get("senses", 1) == 1 else {}
     if tokens < _FEWEST_TOKENS_FOR_CBOW:
         return subwords
     epochs = {"epochs": max(round(0.7 * _usual_epochs(tokens)), Settings.epochs)}
-    if alphabetic:
+    if script == "letters":
         return {"model": "positional"} | subwords | epochs
     # Korean's word order is free, and a bag of words scores better there.
     return {"model": "cbow", "neg": 10, "noise_power": 0.65} | subwords | epochs
 
 
-def _classic(given: Given, tokens: int, alphabetic: bool) -> dict[str, Any]:
+def _classic(given: Given, tokens: int, script: Script) -> dict[str, Any]:
     gensim = {"model": "skipgram", "window": 5, "epochs": 5, "lr": 0.025, "sample": 1e-3}
     return gensim | {"neg": 5, "noise_power": 0.75, "matrix": "input"}
 
 
 # A preset's value for an option that the chosen method cannot use is passed over.
-_PRESETS: dict[Preset, Callable[[Given, int, bool], dict[str, Any]]] = {
-    "fast": lambda given, tokens, alphabetic: {},
+_PRESETS: dict[Preset, Callable[[Given, int, Script], dict[str, Any]]] = {
+    "fast": lambda given, tokens, script: {},
     "best": _best,
     "classic": _classic,
 }
 
 
 def resolve(
-    given: Given, tokens: int = 10**9, words: int = 0, *, alphabetic: bool = False
+    given: Given, tokens: int = 10**9, words: int = 0, *, script: Script = "syllables"
 ) -> Settings:
     """Fill in the settings that were not given, to suit a corpus of this size and script."""
-    preset = _PRESETS[given.get("preset", Settings.preset)](given, tokens, alphabetic)
+    preset = _PRESETS[given.get("preset", Settings.preset)](given, tokens, script)
     asked = preset | given
     usable = options_of(asked)
     chosen = {name: asked.get(name, getattr(Settings, name)) for name in usable}
@@ -194,11 +197,13 @@ def resolve(
     for (name, choice), changed in _BY_CHOICE.items():
         if chosen.get(name) == choice:
             defaults |= changed
-    defaults |= _suited_to_corpus(chosen | defaults, asked, tokens, alphabetic)
+    if script == "ids" and (chosen["model"], chosen.get("loss")) == ("skipgram", "negative"):
+        defaults |= _ITEMS
+    defaults |= _suited_to_corpus(chosen | defaults, asked, tokens, script)
     if "buckets" in usable:
         defaults["buckets"] = min(max(3 * words, 10_000), 2_000_000)
         # Short words share syllables by chance, and a frequent one has evidence of its own.
-        defaults["whole_words"] = 0 if alphabetic else min(words // 10, _MOST_WHOLE_WORDS)
+        defaults["whole_words"] = min(words // 10, _MOST_WHOLE_WORDS) * (script == "syllables")
     settings = Settings(**defaults | {name: asked[name] for name in usable if name in asked})
     if settings.minn > settings.maxn:
         raise UsageError(f"--minn {settings.minn} is above --maxn {settings.maxn}")
@@ -229,18 +234,18 @@ def default_texts() -> dict[str, str]:
 
 
 def _suited_to_corpus(
-    usual: dict[str, Any], asked: Given, tokens: int, alphabetic: bool
+    usual: dict[str, Any], asked: Given, tokens: int, script: Script
 ) -> dict[str, Any]:
     suited: dict[str, Any] = {}
     if usual["model"] in PREDICTION_METHODS:
         # A small corpus can spare no tokens, and needs more passes for as many updates.
         suited["sample"] = min(max(usual["sample"], float(f"{200 / tokens:.0e}")), 1.0)
         suited["epochs"] = _usual_epochs(tokens)
-    if usual["model"] == "skipgram" and usual["loss"] != "hierarchical":
+    if usual["model"] == "skipgram" and usual["loss"] != "hierarchical" and script != "ids":
         # A row must come as far in fewer steps.
         hurry = max(10 / asked.get("epochs", suited["epochs"]), 1) ** (1 / 3)
         suited["lr"] = round(usual["lr"] * hurry, 3)
-    if alphabetic and usual.get("subwords") == "char" and not asked.keys() & {"minn", "maxn"}:
+    if script != "syllables" and usual.get("subwords") == "char" and not asked.keys() & {"minn", "maxn"}:
         suited |= {"minn": 4, "maxn": 5}  # One syllable has a meaning, and one letter has none.
     if usual.get("combine") == "sum":
         # A sum moves once for each of its words, so a wide window would overshoot.

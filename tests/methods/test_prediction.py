@@ -110,19 +110,27 @@ def test_unordered_baskets_do_not_teach_the_order_of_their_ids():
 
 
 @pytest.mark.parametrize(
-    ("given", "tokens", "alphabetic", "model", "subwords"),
+    ("given", "tokens", "script", "model", "subwords"),
     [
-        ({}, 10**8, True, "positional", "char"),
-        ({}, 10**8, False, "cbow", "char"),
-        ({}, 10**5, True, "skipgram", "char"),
-        ({"unordered": True}, 10**8, True, "skipgram", "none"),
-        ({"senses": 2}, 10**8, True, "positional", "none"),
-        ({"model": "skipgram"}, 10**8, True, "skipgram", "char"),
+        ({}, 10**8, "letters", "positional", "char"),
+        ({}, 10**8, "syllables", "cbow", "char"),
+        ({}, 10**5, "letters", "skipgram", "char"),
+        ({"unordered": True}, 10**8, "letters", "skipgram", "none"),
+        ({}, 10**8, "ids", "skipgram", "none"),
+        ({"senses": 2}, 10**8, "letters", "positional", "none"),
+        ({"model": "skipgram"}, 10**8, "letters", "skipgram", "char"),
     ],
 )
-def test_best_suits_the_corpus_and_yields_to_options(given, tokens, alphabetic, model, subwords):
-    settings = resolve({"preset": "best"} | given, tokens, 10**5, alphabetic=alphabetic)
+def test_best_suits_the_corpus_and_yields_to_options(given, tokens, script, model, subwords):
+    settings = resolve({"preset": "best"} | given, tokens, 10**5, script=script)
     assert (settings.model, settings.subwords) == (model, subwords)
+
+
+def test_items_get_vectors_that_count_co_occurrence():
+    lines = np.random.default_rng(0).integers(20, size=(50, 9)).tolist()
+    items = w2vcli.train([[f"sku{item}" for item in line] for line in lines], **QUICK)
+    words = w2vcli.train([[chr(97 + item) for item in line] for line in lines], **QUICK)
+    assert (items.settings["matrix"], words.settings["matrix"]) == ("centered", "demeaned")
 
 
 def test_the_curvature_of_a_sum_grows_with_its_window():

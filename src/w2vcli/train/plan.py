@@ -12,7 +12,7 @@ from w2vcli.methods.network import network_memory
 from w2vcli.methods.registry import method_of
 from w2vcli.resources import format_size, require_memory
 from w2vcli.settings import Settings, resolve
-from w2vcli.text.scripts import is_alphabetic
+from w2vcli.text.scripts import script_of
 from w2vcli.train import replicas, warm_start
 from w2vcli.train.request import Request
 from w2vcli.train.team import Team
@@ -103,7 +103,7 @@ def _resolve(request: Request, corpus: EncodedCorpus) -> Settings:
     tokens, words = int(corpus.counts.sum()), len(corpus.vocab)
     if request.parent:
         given = {"epochs": warm_start.usual_epochs(request.parent, given, tokens)} | given
-    return resolve(given, tokens, words, alphabetic=is_alphabetic(corpus.vocab))
+    return resolve(given, tokens, words, script=script_of(corpus.vocab))
 
 
 def _counted(number: int, noun: str) -> str:
