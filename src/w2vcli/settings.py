@@ -240,12 +240,14 @@ def _suited_to_corpus(
     if usual["model"] in PREDICTION_METHODS:
         # A small corpus can spare no tokens, and needs more passes for as many updates.
         suited["sample"] = min(max(usual["sample"], float(f"{200 / tokens:.0e}")), 1.0)
-        suited["epochs"] = _usual_epochs(tokens)
+        is_plain = (usual["model"], usual["subwords"]) == ("skipgram", "none")
+        suited["epochs"] = _usual_epochs(tokens, 3.3e9 if is_plain else 2e9)
     if usual["model"] == "skipgram" and usual["loss"] != "hierarchical" and script != "ids":
         # A row must come as far in fewer steps.
         hurry = max(10 / asked.get("epochs", suited["epochs"]), 1) ** (1 / 3)
         suited["lr"] = round(usual["lr"] * hurry, 3)
-    if script != "syllables" and usual.get("subwords") == "char" and not asked.keys() & {"minn", "maxn"}:
+    has_lengths = asked.keys() & {"minn", "maxn"}
+    if script != "syllables" and usual.get("subwords") == "char" and not has_lengths:
         suited |= {"minn": 4, "maxn": 5}  # One syllable has a meaning, and one letter has none.
     if usual.get("combine") == "sum":
         # A sum moves once for each of its words, so a wide window would overshoot.
@@ -253,8 +255,9 @@ def _suited_to_corpus(
     return suited
 
 
-def _usual_epochs(tokens: int) -> int:
-    return max(Settings.epochs, min(round((2e9 / tokens) ** 0.5), 25))
+def _usual_epochs(tokens: int, enough: float = 2e9) -> int:
+    """`enough` tokens would need one epoch. Plain skip-gram is cheap, and still gains from more."""
+    return max(Settings.epochs, min(round((enough / tokens) ** 0.5), 25))
 
 
 def _refuse_unusable(given: Given, chosen: dict[str, Any]) -> None:
