@@ -136,8 +136,8 @@ class Settings:
 
 _SUBWORDS = {"sample": 1e-4}
 _POSITIONAL = {"window": 7, "lr": 0.06, "neg": 10, "noise_power": 0.65, "sample": 1e-4}
-_ITEMS = {"window": 5, "lr": 0.04, "sample": 3e-4, "matrix": "centered"}
-"""Items should be near those that they are bought with, more than those that could replace them."""
+_TOPICAL = {"window": 5, "lr": 0.04, "sample": 3e-4, "matrix": "centered"}
+"""For plain skip-gram on ids or Korean, where nearness to the words around counts for more."""
 _MOST_WHOLE_WORDS = 6000
 _FEWEST_TOKENS_FOR_CBOW = 2_000_000
 """Skip-gram learns more from each token."""
@@ -197,8 +197,9 @@ def resolve(
     for (name, choice), changed in _BY_CHOICE.items():
         if chosen.get(name) == choice:
             defaults |= changed
-    if script == "ids" and (chosen["model"], chosen.get("loss")) == ("skipgram", "negative"):
-        defaults |= _ITEMS
+    method = chosen["model"], chosen.get("loss"), chosen.get("subwords")
+    is_topical = script != "letters" and method == ("skipgram", "negative", "none")
+    defaults |= _TOPICAL if is_topical else {}
     defaults |= _suited_to_corpus(chosen | defaults, asked, tokens, script)
     if "buckets" in usable:
         defaults["buckets"] = min(max(3 * words, 10_000), 2_000_000)
@@ -242,7 +243,8 @@ def _suited_to_corpus(
         suited["sample"] = min(max(usual["sample"], float(f"{200 / tokens:.0e}")), 1.0)
         is_plain = (usual["model"], usual["subwords"]) == ("skipgram", "none")
         suited["epochs"] = _usual_epochs(tokens, 3.3e9 if is_plain else 2e9)
-    if usual["model"] == "skipgram" and usual["loss"] != "hierarchical" and script != "ids":
+    is_slow = usual.get("lr") == Settings.lr and usual.get("loss") != "hierarchical"
+    if usual["model"] == "skipgram" and is_slow:
         # A row must come as far in fewer steps.
         hurry = max(10 / asked.get("epochs", suited["epochs"]), 1) ** (1 / 3)
         suited["lr"] = round(usual["lr"] * hurry, 3)

@@ -99,7 +99,8 @@ class Reference:
         (before, after), window = self.chunk.widths[at].tolist(), self.network.window
         context = [other for other in range(at - before, at + after + 1) if other != at]
         if self.skipgram:
-            return {at: 1}, {other: 1 - (abs(other - at) - 1) / window for other in context}
+            taper = (self.network.loss != "hierarchical") / window
+            return {at: 1}, {other: 1 - (abs(other - at) - 1) * taper for other in context}
         targets = {at: 1} if context else {}
         if self.positions is None:
             return dict.fromkeys(context, 1), targets

@@ -93,7 +93,7 @@ def test_a_run_resumes_with_other_threads(w2v, tmp_path):
 
 def test_resuming_another_run_names_the_difference(w2v, tmp_path):
     w2v(*job(*RESUME, "-o", "v.w2v", epochs=1))
-    assert "--window 4, not 3" in w2v(*job(*RESUME, "--window", "3", epochs=1), status=1).err
+    assert "--window 5, not 3" in w2v(*job(*RESUME, "--window", "3", epochs=1), status=1).err
     assert "--epochs 1, not 2" in w2v(*job(*RESUME, epochs=2), status=1).err
     assert "not a checkpoint" in w2v(*job("--checkpoint", "v.w2v", "--resume"), status=1).err
     (tmp_path / "c.txt").write_text("\n".join(sentences(12_000)[::-1]))

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2vcli import native
+from w2vcli.methods.network import tapers
 from w2vcli.native.sampling import alias_table, draw_dropout, draw_noise, draw_windows
 from w2vcli.settings import Settings
 
@@ -52,12 +53,13 @@ class Sampler:
         self.kept_counts = counts * (self._keep / 2**32)
         self.noise = noise_distribution(counts, settings.noise_power)
         self._noise_table = alias_table(self.noise)
+        self._varies = not (tapers(settings.model, settings.loss) or settings.model == "positional")
         self._words_a_draw = native.sgd.BLOCK_SIZE * native.sgd.NOISE_USES
 
     def draw(self, ids: NDArray[np.int32], seed: int, rates: tuple[float, float]) -> Chunk:
         settings = self._settings
         words, widths, lines = draw_windows(
-            ids, self._keep, settings.window, settings.model == "cbow", settings.unordered, seed
+            ids, self._keep, settings.window, self._varies, settings.unordered, seed
         )
         contexts = mean_contexts(settings, len(words) / max(lines, 1))
         rounds, shared = _rounds_and_noise(settings, contexts)

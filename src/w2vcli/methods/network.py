@@ -52,6 +52,10 @@ class Network(NamedTuple):
     position_rate: float = 0.003
     """As a share of the words' learning rate. Each prediction steps all the position weights."""
 
+    @property
+    def tapers(self) -> bool:
+        return tapers(self.architecture, self.loss)
+
     def matrices(self) -> dict[str, Floats]:
         named = {"input": self.input, "output": self.output, "positions": self.positions}
         named["ngrams"] = self.ngrams.rows if self.ngrams else None
@@ -64,6 +68,14 @@ class Network(NamedTuple):
             positions=matrices.get("positions"),
             ngrams=self.ngrams._replace(rows=matrices["ngrams"]) if self.ngrams else None,
         )
+
+
+def tapers(model: str, loss: Loss) -> bool:
+    """Whether far words of a window weigh less, instead of its width being drawn.
+
+    It is less noisy but meets more words, and in a tree each word costs a whole path.
+    """
+    return model == "skipgram" and loss != "hierarchical"
 
 
 def new_network(vocab: Vocab, settings: Settings) -> tuple[Network, Weights]:
