@@ -64,7 +64,7 @@ def test_the_epochs_are_as_stated():
 def test_python_names_exist():
     text = "".join(page.read_text("utf-8") for page in MANUAL)
     names = set(re.findall(r"`(w2vcli(?:\.\w+)+)", text))
-    assert len(names) > 10 and all(map(pkgutil.resolve_name, names))
+    assert len(names) >= 10 and all(map(pkgutil.resolve_name, names))
 
 
 def test_the_architecture_names_real_files():

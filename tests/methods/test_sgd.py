@@ -161,6 +161,7 @@ class Reference:
             measures = start // 4 // (chunk.noise.gap if chunk.noise else 1) % 5 == 0 or not rate
             if len(centres := chunk.words[start : start + 4]) == 4:
                 pairs = sum(a == b for a, b in itertools.combinations(centres, 2))
+            recent_pairs = recent_pairs if start else pairs
             rate /= 6 if pairs == 6 else max(recent_pairs, 1)
             recent_pairs, pairs = recent_pairs + (pairs - recent_pairs) / 4, 0
             self.slide(start - margin, start + 4 + margin)
