@@ -251,6 +251,8 @@ def _suited_to_corpus(
     has_lengths = asked.keys() & {"minn", "maxn"}
     if script != "syllables" and usual.get("subwords") == "char" and not has_lengths:
         suited |= {"minn": 4, "maxn": 5}  # One syllable has a meaning, and one letter has none.
+    if script == "syllables" and usual.get("subwords", "none") != "none":
+        suited["matrix"] = "blended"  # Output vectors know no spelling, and so offset it.
     if usual.get("combine") == "sum":
         # A sum moves once for each of its words, so a wide window would overshoot.
         suited["lr"] = usual["lr"] * min(Settings.window / usual["window"], 1)
